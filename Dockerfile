@@ -1,0 +1,17 @@
+# No BuildKit syntax, because Azure's registry builds without it.
+# Both stages are Debian 12, so the binary finds the glibc that it was linked against.
+FROM rust:1.95-bookworm AS build
+WORKDIR /build
+COPY . .
+RUN cargo build --release --locked --bin votum && mkdir /data
+
+# glibc, CA certificates and /tmp, with no shell or package manager.
+FROM gcr.io/distroless/cc-debian12:nonroot
+COPY --from=build /build/target/release/votum /usr/local/bin/votum
+# The embedded store's folder: mount a volume here.
+COPY --from=build --chown=65532:65532 /data /data
+ENV VOTUM_LISTEN=0.0.0.0:8080 VOTUM_DATA=/data COSMOS_DISABLE_IMDS=1
+USER 65532:65532
+EXPOSE 8080
+ENTRYPOINT ["/usr/local/bin/votum"]
+CMD ["serve"]
