@@ -60,7 +60,7 @@ param oidcClaim string = ''
 @minValue(0)
 param assignmentRetentionDays int = 0
 
-@description('Further settings that are not secret, as {NAME: "value"}.')
+@description('Further settings that are not secret, as {NAME: "value"}. They override those that the template derives.')
 param extraSettings object = {}
 
 @description('Secret settings that you have stored in the vault, each under its name in lower case with hyphens.')
@@ -149,7 +149,7 @@ module alerts 'modules/alerts.bicep' = {
 
 var address = 'https://${appName}.${hosting.outputs.domain}'
 
-var settings = union(extraSettings, {
+var derivedSettings = {
   AZURE_CLIENT_ID: identity.properties.clientId
   VOTUM_COSMOS_ENDPOINT: cosmos.outputs.endpoint
   VOTUM_COSMOS_DATABASE: cosmos.outputs.database
@@ -159,7 +159,8 @@ var settings = union(extraSettings, {
   VOTUM_OIDC_CLIENT_ID: oidcClientId
   VOTUM_OIDC_CLAIM: oidcClaim
   VOTUM_ASSIGNMENT_RETENTION_DAYS: assignmentRetentionDays == 0 ? '' : string(assignmentRetentionDays)
-})
+}
+var settings = union(derivedSettings, extraSettings)
 
 var appConfig = {
   name: appName

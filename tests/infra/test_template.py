@@ -170,6 +170,10 @@ class App(unittest.TestCase):
         self.assertEqual(configured["VOTUM_ASSIGNMENT_RETENTION_DAYS"]["value"], "10")
         self.assertEqual(configured["VOTUM_OIDC_CLIENT_SECRET"]["secretRef"], "votum-oidc-client-secret")
 
+    def test_can_be_pointed_at_a_restored_account(self) -> None:
+        restored = deploy(TRIAL, extraSettings={"VOTUM_COSMOS_ENDPOINT": "https://restored.example/"})
+        self.assertEqual(settings(restored)["VOTUM_COSMOS_ENDPOINT"]["value"], "https://restored.example/")
+
     def test_azd_deploy_creates_the_same_app_as_the_main_template(self) -> None:
         outputs = values(deploy(NATIONAL, running_image="").outputs)
         self.assertIn("AZURE_CONTAINER_REGISTRY_ENDPOINT", outputs)

@@ -1,0 +1,51 @@
+"""Calls the `votum` command."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import Failure
+
+# The only election that is ever loaded or closed, so that a test cannot spend or end a real one.
+DEMO = "af555808-063a-4eeb-9eb2-77090a2bff42"
+
+
+def find_program(variable: str, built: str, how: str) -> Path:
+    """The program named by `variable`, or else the checkout's release build, or else the one on PATH."""
+    release = Path(__file__).parents[2] / "target/release" / built
+    for candidate in [os.environ[variable]] if variable in os.environ else [str(release), release.name]:
+        if found := shutil.which(candidate):
+            return Path(found).resolve()
+    raise Failure(f"found no {release.name}: run `{how}`, or set {variable}")
+
+
+def votum_program() -> Path:
+    return find_program("VOTUM_BIN", "votum", "cargo build --release")
+
+
+class Votum(NamedTuple):
+    url: str
+    environment: Mapping[str, str]
+    folder: Path | None = None
+
+    def run(self, *arguments: str) -> str:
+        done = subprocess.run(
+            [votum_program(), *arguments],
+            env={**self.environment, "VOTUM_URL": self.url},
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        if done.returncode:
+            raise Failure(f"`votum {' '.join(arguments)}` failed")
+        return done.stdout
+
+    def close_and_count(self) -> Any:
+        self.run("election", "close", DEMO)
+        self.run("count", DEMO)
+        return json.loads(self.run("results", DEMO, "--format", "json"))
