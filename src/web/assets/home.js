@@ -1,0 +1,65 @@
+// The start page: the code form, the way to sign in, and the list of elections.
+
+import { NoAnswer, get } from "./api.js";
+import { codeForm } from "./code-form.js";
+import { fill, h } from "./dom.js";
+import { t } from "./i18n.js";
+import { finder } from "./search.js";
+import { visit } from "./visit.js";
+import { actions, electionCard, link, notice } from "./widgets.js";
+
+/** @import { Election } from "./api.js" */
+
+const LISTED = 6;
+const STATUS_ORDER = ["open", "upcoming", "closed", "canceled"];
+
+/** @returns {import("./screen.js").Screen} */
+export function homeScreen() {
+  /** @type {Promise<Election[] | null>} */
+  const loading = get("/election").catch((error) => {
+    if (error instanceof NoAnswer) return null;
+    throw error;
+  });
+  return () => {
+    // The list arrives on its own, so that typing a code never waits for it.
+    const rest = h("div");
+    loading.then((elections) => fill(rest, ...(elections ? sections(elections) : [notice("info", t("home.noList"))])));
+    return {
+      heading: t("home.heading"),
+      body: [reminder(), h("p", { class: "lead" }, t("home.lead")), codeForm(), rest],
+    };
+  };
+}
+
+/** The Back button leads here from the middle of a visit, which must not look like its end. */
+function reminder() {
+  if (visit?.outcome?.receipt) return notice("success", t("home.cast"), " ", link("#ballot", t("home.toReceipt")));
+  if (visit?.credential) return notice("warning", t("home.unfinished"), " ", link("#ballot", t("home.toBallot")));
+  return null;
+}
+
+/** @param {Election[]} elections */
+function sections(elections) {
+  const signIn = h(
+    "section",
+    {},
+    h("h2", {}, t("home.members")),
+    h("p", {}, t("signIn.lead")),
+    actions(h("a", { class: "button", href: "#elections" }, t("mine.heading"))),
+  );
+  const listing = finder({
+    label: t("home.search"),
+    items: [...elections].sort((a, b) => STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status)),
+    limit: LISTED,
+    names: (election) => [election.name],
+    draw: (election) =>
+      electionCard(election, [
+        election.published && link(`#results=${election.electionId}`, t("results.link")),
+        ["open", "closed"].includes(election.status) && link(`#receipt=${election.electionId}`, t("receipt.link")),
+      ]),
+  });
+  return [
+    elections.some((election) => election.signIn) && signIn,
+    elections.length > 0 && h("section", {}, h("h2", {}, t("home.elections")), listing),
+  ];
+}

@@ -1,0 +1,95 @@
+// Who won the seats, and how.
+
+import { h, svg } from "./dom.js";
+import { list, number, t } from "./i18n.js";
+import { disclosure, table } from "./tables.js";
+import { notice } from "./widgets.js";
+
+/** @import { Award, PartyResult, Result } from "./results.js" */
+
+/** The radius of the innermost row, where the outermost is 1. */
+const INNER = 0.45;
+
+/**
+ * @param {Result} result
+ * @param {NonNullable<Result["seatRules"]>} rules
+ * @param {PartyResult[]} ranked
+ */
+export function seatSection({ tie, lot, awards }, rules, ranked) {
+  const names = new Map(ranked.map((party) => [party.partyId, party.name]));
+  /** @param {string[]} partyIds */
+  const named = (partyIds) => list(partyIds.map((partyId) => names.get(partyId) ?? partyId));
+
+  const open = rules.count - ranked.reduce((sum, party) => sum + party.seats, 0);
+  const unfilled = { name: t(tie ? "seats.undecided" : "seats.unfilled"), seats: open, colour: "unfilled" };
+  const groups = [...ranked, unfilled].filter((group) => group.seats > 0);
+  const legend = groups.map(({ name, seats, colour }) => [h("span", { class: `key ${colour}` }, name), number(seats)]);
+  const method = t("seats.method", { method: t(`method.${rules.method}`) });
+  const threshold = rules.thresholdPercent > 0 && ` ${t("seats.threshold", { percent: rules.thresholdPercent })}`;
+  return [
+    tie && notice("warning", t("seats.tie", { parties: named(tie.partyIds), count: tie.seats })),
+    lot && notice("info", t("seats.lot", { parties: named(lot.among), winners: named(lot.partyIds) })),
+    chart(groups.flatMap(({ seats, colour }) => Array(seats).fill(colour))),
+    table(t("seats.byParty"), [t("step.party"), t("seats.heading")], legend),
+    h("p", { class: "hint" }, method, threshold),
+    awards.length > 0 &&
+      disclosure(t("seats.how"), () => [
+        table(
+          t("seats.how"),
+          [t("seats.seat"), t("seats.wonBy")],
+          awards.map((award) => [`${number(award.seat)}. ${named([award.partyId])}`, reason(award)]),
+        ),
+      ]),
+  ];
+}
+
+/** @param {Award} award */
+function reason({ by, numerator, denominator }) {
+  return t(`award.${by}`, { numerator, denominator, value: numerator / denominator });
+}
+
+/** @param {string[]} colours one for each seat, from left to right */
+function chart(colours) {
+  const { places, radius } = hemicycle(colours.length);
+  const edge = 1 + 1.2 * radius;
+  return svg(
+    "svg",
+    {
+      class: "hemicycle",
+      viewBox: `${-edge} ${-edge} ${2 * edge} ${2 * edge - 1}`,
+      role: "img",
+      "aria-label": t("seats.chart", { count: colours.length }),
+      "stroke-width": radius / 5,
+    },
+    ...places.map(({ angle, distance }, seat) =>
+      svg("circle", {
+        class: colours[seat],
+        cx: (-distance * Math.cos(angle)).toFixed(4),
+        cy: (-distance * Math.sin(angle)).toFixed(4),
+        r: radius,
+      }),
+    ),
+  );
+}
+
+/**
+ * Spreads seats over half circles, each row in proportion to its length.
+ * @param {number} count
+ */
+function hemicycle(count) {
+  const rows = Math.max(1, Math.round(Math.sqrt(count) / 2));
+  const gap = (1 - INNER) / Math.max(rows - 1, 1.5);
+  const distances = Array.from({ length: rows }, (_, row) => 1 - row * gap);
+  let length = distances.reduce((sum, distance) => sum + distance);
+  const radius = 0.42 * Math.min(gap, (Math.PI * length) / count);
+
+  const places = [];
+  for (const distance of distances) {
+    const seats = Math.round(((count - places.length) * distance) / length);
+    length -= distance;
+    for (let seat = 0; seat < seats; seat++) {
+      places.push({ distance, angle: Math.PI * (seats === 1 ? 0.5 : seat / (seats - 1)) });
+    }
+  }
+  return { places: places.sort((a, b) => a.angle - b.angle || a.distance - b.distance), radius };
+}

@@ -1,0 +1,127 @@
+// Pieces that several screens share.
+
+import { h, uniqueId } from "./dom.js";
+import { t, time } from "./i18n.js";
+
+/** @import { Attributes, Child } from "./dom.js" */
+
+/**
+ * @param {"info" | "warning" | "success"} tone
+ * @param {Child[]} children
+ */
+export function notice(tone, ...children) {
+  return h("div", { class: `notice ${tone}` }, ...children);
+}
+
+/**
+ * @param {string} label
+ * @param {() => unknown} click
+ * @param {"primary" | "plain"} [look]
+ */
+export function button(label, click, look) {
+  return h("button", { type: "button", class: look, click }, label);
+}
+
+/**
+ * @param {string} href
+ * @param {string} label
+ */
+export function link(href, label) {
+  return h("a", { href }, label);
+}
+
+/** @param {Child[]} children */
+export function actions(...children) {
+  return h("div", { class: "actions" }, ...children);
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ */
+export function field(label, control) {
+  control.id = uniqueId();
+  return h("div", { class: "field" }, h("label", { for: control.id }, label), control);
+}
+
+/**
+ * A form that the browser neither sends nor remembers.
+ * @param {Attributes} attributes
+ * @param {() => unknown} onSubmit
+ * @param {Child[]} children
+ */
+export function form(attributes, onSubmit, ...children) {
+  /** @param {Event} event */
+  const submit = (event) => {
+    event.preventDefault();
+    onSubmit();
+  };
+  return h("form", { ...attributes, autocomplete: "off", novalidate: true, submit }, ...children);
+}
+
+/**
+ * An input for a voting code or a receipt, with its hint and a place for its error.
+ * @param {string} label
+ * @param {string} hint
+ */
+export function codeField(label, hint) {
+  const help = h("p", { id: uniqueId(), class: "hint" }, hint);
+  const error = h("p", { id: uniqueId(), class: "error", role: "alert" });
+  const input = h("input", {
+    class: "code",
+    autocapitalize: "characters",
+    autocorrect: "off",
+    spellcheck: "false",
+    "aria-describedby": `${help.id} ${error.id}`,
+  });
+  const element = field(label, input);
+  input.before(help);
+  input.after(error);
+  /** @param {string} message empty clears the error */
+  const setError = (message) => {
+    error.textContent = message;
+    input.ariaInvalid = String(Boolean(message));
+    if (message) input.focus();
+  };
+  return { element, input, setError };
+}
+
+/**
+ * @param {string} className
+ * @param {[string, Child][]} pairs those without a value are left out
+ */
+export function facts(className, pairs) {
+  const rows = pairs.map(([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value)));
+  return rows.some(Boolean) && h("dl", { class: className }, ...rows);
+}
+
+/** @param {{opens: string | null, closes: string | null}} election */
+export function schedule({ opens, closes }) {
+  return facts("schedule", [
+    [t("schedule.opens"), opens && time(opens)],
+    [t("schedule.closes"), closes && time(closes)],
+  ]);
+}
+
+/** @param {string} status of an election or an assignment */
+export function badge(status) {
+  return h("span", { class: `badge ${status}` }, t(`status.${status}`));
+}
+
+/**
+ * One election in a list.
+ * @param {{name: string, status: string, opens: string | null, closes: string | null}} election
+ * @param {(HTMLElement | false)[]} controls
+ */
+export function electionCard(election, controls) {
+  const name = h("h3", { id: uniqueId() }, election.name);
+  // Every card has the same controls, so each says which election it belongs to.
+  for (const control of controls) if (control) control.setAttribute("aria-describedby", name.id);
+  return h(
+    "li",
+    { class: "card election" },
+    h("div", { class: "spread" }, name, badge(election.status)),
+    schedule(election),
+    controls.some(Boolean) && actions(...controls),
+  );
+}
