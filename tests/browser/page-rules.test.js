@@ -1,0 +1,113 @@
+// What holds across screens: languages, size, the security policy, and organisers' text.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { audit, press, seeHeading, seeText } from "./support/browser.js";
+import { stage } from "./support/stage.js";
+import { cast, choose, mark } from "./support/voter.js";
+
+const on = stage();
+const BUDGET_BYTES = 40_000;
+
+test("the browser picks the language, and switching keeps the choice", async (t) => {
+  const election = await on.votum.election();
+  const page = await on.browser.open(t, election.links[0], { locale: "de-AT" });
+  await seeHeading(page, "Wählen Sie eine Partei");
+  await mark(page, "Team Tabs");
+  await audit(page, "party-de");
+  for (const [language, heading] of [
+    ["fr", "Choisissez un parti"],
+    ["es", "Elija un partido"],
+  ]) {
+    await page.getByRole("banner").getByRole("combobox").selectOption(language);
+    await seeHeading(page, heading);
+    assert.equal(await page.locator("html").getAttribute("lang"), language);
+    assert.ok(await page.getByRole("radio", { name: "Team Tabs" }).isChecked());
+    await audit(page, `party-${language}`);
+  }
+  await page.reload();
+  await seeHeading(page, "Elija un partido");
+
+  await seeHeading(await on.browser.open(t, on.votum.url, { locale: "ja-JP" }), "Vote with your code");
+});
+
+test("every language has the same texts with the same placeholders", async () => {
+  const shape = async (language) =>
+    Object.entries(await on.votum.get(`/assets/lang/${language}.json`)).map(([key, text]) => [
+      key,
+      text.match(/\{\w+\}/g)?.sort(),
+    ]);
+  const offered = [...(await (await fetch(on.votum.url)).text()).matchAll(/<option value="(\w+)"/g)].map(
+    (match) => match[1],
+  );
+  assert.ok(offered.length >= 4);
+  for (const language of offered.slice(1)) assert.deepEqual(await shape(language), await shape("en"), language);
+});
+
+test("a first visit stays within its size and asks for the voter once", async (t) => {
+  const election = await on.votum.election();
+  // French has the longest texts.
+  const page = await on.browser.open(t, null, { locale: "fr-FR" });
+  const paths = [];
+  page.on("request", (request) => paths.push(new URL(request.url()).pathname));
+  await page.goto(election.links[0]);
+  await seeHeading(page, "Choisissez un parti");
+
+  const isAsset = (path) => path === "/" || path.startsWith("/assets/");
+  assert.deepEqual(
+    paths.filter((path) => !isAsset(path)),
+    ["/voter", `${election.path}/party`],
+  );
+  const named = await page
+    .locator("script, link[rel=modulepreload]")
+    .evaluateAll((all) => all.map((tag) => new URL(tag.src ?? tag.href).pathname));
+  assert.deepEqual(
+    paths.filter((path) => path.endsWith(".js")).sort(),
+    named.sort(),
+    "index.html preloads each module",
+  );
+
+  let bytes = 0;
+  for (const path of new Set(paths.filter(isAsset))) {
+    bytes += gzipSync(await (await fetch(on.votum.url + path)).arrayBuffer()).length;
+  }
+  t.diagnostic(`ballot page assets: ${bytes} bytes with gzip`);
+  assert.ok(bytes <= BUDGET_BYTES, `${bytes} bytes`);
+});
+
+test("the policy allows no inline script, no other origin and no framing", async () => {
+  const policy = (await fetch(on.votum.url)).headers.get("content-security-policy");
+  for (const rule of ["default-src 'none'", "script-src 'self';", "frame-ancestors 'none'"])
+    assert.ok(policy.includes(rule), rule);
+  assert.doesNotMatch(policy, /unsafe|\*|https?:/);
+});
+
+test("an organiser's text is never markup", async (t) => {
+  const name = '<i>Board</i> & "friends"';
+  const party = "<i>Party</i> {party} $&";
+  const candidate = `<i>${"Unbroken".repeat(10)}</i>`;
+  const election = await on.votum.election({
+    name,
+    parties: { [party]: [candidate], Other: [] },
+    roll: ["1,1,<i>Hall</i>"],
+  });
+  const page = await on.browser.open(t, election.links[0]);
+  const showsAsText = async (...texts) => {
+    for (const text of texts) await seeText(page, text);
+    assert.equal(await page.locator("i").count(), 0);
+  };
+  await showsAsText(name, party);
+  await choose(page, party, candidate);
+  await showsAsText(name, party, candidate);
+  await audit(page, "long-names");
+  await cast(page);
+
+  await election.count();
+  await election.publish();
+  await page.goto(`${on.votum.url}/#results=${election.id}`);
+  await page.locator("summary", { hasText: party }).click();
+  await press(page, "Look up a district");
+  await showsAsText(name, party, candidate, "<i>Hall</i>");
+  await audit(page, "long-names-results");
+});

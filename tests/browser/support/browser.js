@@ -1,0 +1,95 @@
+// Headless Chromium, with the checks that hold for every page and every screen.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const PHONE = { width: 360, height: 740 };
+const DESKTOP = { width: 1280, height: 800 };
+/** A desktop window at 400% zoom, which is WCAG's test of reflow. */
+const ZOOMED = { width: 320, height: 256 };
+const RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
+
+function findChromium() {
+  const candidates = process.env.PATH.split(delimiter).flatMap((folder) =>
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
+  );
+  const found = process.env.CHROMIUM ?? candidates.find(existsSync);
+  assert.ok(found, "install Chromium, or set CHROMIUM to its path");
+  return found;
+}
+
+export async function startBrowser() {
+  const browser = await chromium.launch({
+    executablePath: findChromium(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-proxy-server",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ],
+  });
+  return {
+    stop: () => browser.close(),
+
+    /** A fresh profile, whose test fails on a script error, a CSP violation or a request to another host. */
+    async open(test, url, options = {}) {
+      const context = await browser.newContext({ viewport: PHONE, locale: "en-GB", timezoneId: "UTC", ...options });
+      context.setDefaultTimeout(20_000);
+      const faults = [];
+      context.on("weberror", (fault) => faults.push(fault.error().stack));
+      context.on(
+        "console",
+        (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()),
+      );
+      context.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && faults.push(request.url()));
+      test.after(async () => {
+        await context.close();
+        assert.deepEqual(faults, []);
+      });
+      const page = await context.newPage();
+      if (url) await page.goto(url);
+      return page;
+    },
+  };
+}
+
+export const seeHeading = (page, name) => page.getByRole("heading", { level: 1, name, exact: true }).waitFor();
+export const seeText = (scope, text) => scope.getByText(text).first().waitFor();
+export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+export const follow = (scope, name) => scope.getByRole("link", { name, exact: true }).click();
+
+/** Everything that the tab's address, history entry, storage and cookies hold. */
+export function traces(page) {
+  return page.evaluate(() =>
+    JSON.stringify([location.href, history.state, { ...sessionStorage }, { ...localStorage }, document.cookie]),
+  );
+}
+
+/** Checks a screen in both themes and at three sizes. With SCREENSHOTS set to a folder, also saves pictures there. */
+export async function audit(page, name) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const original = page.viewportSize();
+
+  await page.setViewportSize(ZOOMED);
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  assert.ok(overflow <= 0, `${name} scrolls sideways when zoomed`);
+
+  for (const [size, viewport, colorScheme] of [
+    ["phone", PHONE, "dark"],
+    ["desktop", DESKTOP, "light"],
+  ]) {
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate((runOnly) => window.axe.run({ runOnly, preload: false }), RULES);
+    const found = violations.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+    );
+    assert.deepEqual(found, [], `${name}, ${size}, ${colorScheme}`);
+    const folder = process.env.SCREENSHOTS;
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${size}.png`), fullPage: true });
+  }
+  await page.setViewportSize(original);
+}
