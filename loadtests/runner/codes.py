@@ -1,6 +1,7 @@
 """Gives each k6 machine its own voters, without holding the roll in memory."""
 
 import csv
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -17,10 +18,8 @@ class Machine(NamedTuple):
         return f"machine-{self.number}-of-{self.of}"
 
 
-def write_share(codes: Path, machine: Machine, limit: int, share: Path) -> None:
-    """Writes up to `limit` of this machine's codes as lines of equal length, which k6 finds by offset."""
-    width = 0
-    with codes.open(encoding="utf-8-sig", newline="") as source, share.open("w", newline="") as target:
+def read_share(codes: Path, machine: Machine, limit: int) -> Iterator[str]:
+    with codes.open(encoding="utf-8-sig", newline="") as source:
         rows = csv.reader(source)
         header = next(rows, [])
         if "code" not in header:
@@ -28,10 +27,15 @@ def write_share(codes: Path, machine: Machine, limit: int, share: Path) -> None:
         column = header.index("code")
         # Every n-th row rather than a block, so that the roll's length need not be known.
         for row in islice(rows, machine.number - 1, limit * machine.of, machine.of):
-            code = row[column] if column < len(row) else ""
-            width = width or len(code)
-            if not code or len(code) != width:
-                raise Failure(f"line {rows.line_num} of {codes} has no code, or one of another length than the first")
-            target.write(f"{code}\n")
+            if len(row) != len(header) or not row[column]:
+                raise Failure(f"line {rows.line_num} of {codes} is incomplete")
+            yield row[column]
+
+
+def write_share(codes: Path, machine: Machine, limit: int, share: Path) -> None:
+    """Writes up to `limit` of this machine's codes, padded to lines of equal length that k6 finds by offset."""
+    width = max(map(len, read_share(codes, machine, limit)), default=0)
     if not width:
         raise Failure(f"{codes} has no voter for machine {machine.number} of {machine.of}")
+    with share.open("w", newline="") as target:
+        target.writelines(f"{code:{width}}\n" for code in read_share(codes, machine, limit))

@@ -53,6 +53,7 @@ def seeded_server(store: str, voters: int) -> Iterator[tuple[Votum, Path]]:
         environment |= {
             "COSMOS_DISABLE_IMDS": "1",
             "RUST_LIB_BACKTRACE": "0",
+            "VOTUM_LOG": "warn",
             "VOTUM_DATA": str(folder / "data"),
             "VOTUM_SECRET": secrets.token_hex(32),
             "VOTUM_ADMIN_TOKEN": secrets.token_hex(32),

@@ -14,11 +14,13 @@ def share(roll: str, machine: Machine, limit: int = 1000) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "roll").write_text(roll)
         write_share(Path(folder, "roll"), machine, limit, Path(folder, "share"))
-        return Path(folder, "share").read_text().split()
+        lines = Path(folder, "share").read_text().splitlines()
+    assert len(set(map(len, lines))) == 1, "k6 needs lines of equal length"
+    return [line.strip() for line in lines]
 
 
 class Shares(unittest.TestCase):
-    codes = tuple(f"CODE-{n:04}" for n in range(101))
+    codes = tuple(f"CODE-{n}" for n in range(101))
     roll = HEADER + "".join(f'"{n}, junior",{n % 7},{code},link\n' for n, code in enumerate(codes))
 
     def test_together_hold_each_code_once(self) -> None:
