@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { audit, follow, press, seeHeading, seeText } from "./support/browser.js";
+import { audit, follow, hold, press, seeHeading, seeText } from "./support/browser.js";
 import { stage } from "./support/stage.js";
 import { CAST, REVIEW_STEP, cast, choose, mark, receiptOn } from "./support/voter.js";
 
@@ -23,11 +23,9 @@ async function reviewing(t) {
 
 /** Presses "Cast my vote", and holds the request before it reaches the server. */
 async function castAndHold(page) {
-  let hold;
-  const held = new Promise((resolve) => (hold = resolve));
-  await page.route("**/vote", hold, { times: 1 });
+  const held = await hold(page, "**/vote");
   await press(page, "Cast my vote");
-  return held;
+  return held();
 }
 
 /** Delivers a held request behind the page's back, and returns its receipt. */

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { gzipSync } from "node:zlib";
 import { audit, press, seeHeading, seeText } from "./support/browser.js";
 import { stage } from "./support/stage.js";
 import { cast, choose, mark } from "./support/voter.js";
@@ -68,11 +67,12 @@ test("a first visit stays within its size and asks for the voter once", async (t
     "index.html preloads each module",
   );
 
-  let bytes = 0;
-  for (const path of new Set(paths.filter(isAsset))) {
-    bytes += gzipSync(await (await fetch(on.votum.url + path)).arrayBuffer()).length;
-  }
-  t.diagnostic(`ballot page assets: ${bytes} bytes with gzip`);
+  const transfers = await page.evaluate(() =>
+    performance.getEntries().flatMap((entry) => (entry.encodedBodySize ? [[entry.name, entry.encodedBodySize]] : [])),
+  );
+  const sizes = new Map(transfers.map(([url, size]) => [new URL(url).pathname, size]));
+  const bytes = [...new Set(paths.filter(isAsset))].reduce((sum, path) => sum + sizes.get(path), 0);
+  t.diagnostic(`ballot page assets: ${bytes} bytes as sent`);
   assert.ok(bytes <= BUDGET_BYTES, `${bytes} bytes`);
 });
 
@@ -90,7 +90,7 @@ test("an organiser's text is never markup", async (t) => {
   const election = await on.votum.election({
     name,
     parties: { [party]: [candidate], Other: [] },
-    roll: ["1,1,<i>Hall</i>"],
+    roll: ["1,1,<i>Hall</i>", "2,2,Yard"],
   });
   const page = await on.browser.open(t, election.links[0]);
   const showsAsText = async (...texts) => {

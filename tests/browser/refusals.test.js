@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { audit, press, seeHeading, seeText, traces } from "./support/browser.js";
+import { audit, hold, press, seeHeading, seeText, traces } from "./support/browser.js";
 import { stage } from "./support/stage.js";
 import { choose } from "./support/voter.js";
 
@@ -64,11 +64,25 @@ test("canceled", async (t) => {
   await refused(t, election.links[0], "This election was canceled", "canceled");
 });
 
+test("a ballot refused for another reason is not shown as cast", async (t) => {
+  const election = await on.votum.election();
+  const page = await on.browser.open(t, election.links[0]);
+  await choose(page, "Independents");
+  await page.route("**/vote", (route) => route.fulfill({ status: 404, json: { code: "party-not-found" } }));
+  await press(page, "Cast my vote");
+  await seeHeading(page, "This ballot is not available");
+  await seeText(page, "The choice you just made was not cast.");
+  await audit(page, "refused");
+});
+
 test("a server that does not answer is not blamed on the code", async (t) => {
   const election = await on.votum.election();
   const page = await on.browser.open(t);
-  await page.route("**/voter", (route) => route.abort(), { times: 1 });
+  const held = await hold(page, "**/voter");
   await page.goto(election.links[0]);
+  await seeHeading(page, "One moment");
+  await audit(page, "loading");
+  await (await held()).abort();
   await seeHeading(page, "The page could not be loaded");
   await audit(page, "offline");
   await press(page, "Try again");

@@ -138,6 +138,8 @@ test("an all-blank election has turnout and no winner", async (t) => {
   await seeText(page, "there is no winner");
   await seeText(page, "66.7%");
   assert.doesNotMatch(await page.locator("main").innerHTML(), /NaN|Seat chart/);
+  await press(page, "Look up a district");
+  await seeText(page, "This election is not divided into districts.");
   await audit(page, "results-blank");
 });
 

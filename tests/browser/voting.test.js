@@ -148,6 +148,14 @@ test("40 parties of 80 candidates can be searched on a phone", async (t) => {
   assert.ok(next.y + next.height <= page.viewportSize().height, "Continue is in view without scrolling");
   await audit(page, "large-ballot");
 
+  await page.getByRole("radio").first().focus();
+  for (let row = 0; row < 15; row++) {
+    await page.keyboard.press("ArrowDown");
+    const [focused, bar] = [await page.locator(":focus").boundingBox(), await page.locator(".continue").boundingBox()];
+    assert.ok(focused.y + focused.height <= bar.y, "the fixed bar does not cover the focus");
+  }
+  await page.reload();
+
   await page.getByRole("searchbox").fill("grossmann zoe");
   assert.equal(await page.getByRole("radio").count(), 2);
   await mark(page, "Zoë Großmann");

@@ -53,7 +53,7 @@ function partyPage(visit) {
   const search = searchBox(t("party.search"), (matches, query) => {
     const found = rows.filter((row) => {
       const people = query ? row.candidates.filter(({ folded }) => matches(folded)).map(({ name }) => name) : [];
-      row.note.textContent = abridge(people);
+      row.note.textContent = people.length > 0 ? t("party.matches", { names: abridge(people) }) : "";
       return row.showIf(people.length > 0 || matches(row.name));
     });
     return query && t("search.count", { count: found.length });

@@ -37,7 +37,7 @@ export function districtLookUp(path, result) {
       /** @type {{units: Unit[]}} */
       const { units } = await get(`${path}/result/districts`);
       fill(place, districtList(units, result));
-      /** @type {HTMLElement | null} */ (place.querySelector("input, summary"))?.focus();
+      /** @type {HTMLElement | null} */ (place.querySelector("input, summary, p"))?.focus();
     } catch (failure) {
       if (!(failure instanceof NoAnswer)) throw failure;
       error.textContent = t("offline.text");
@@ -56,6 +56,7 @@ function districtList(units, result) {
   const items = units
     .flatMap((unit) => unit.districts.map(({ districtId, name }) => ({ districtId, name, unit })))
     .sort((a, b) => a.districtId - b.districtId);
+  if (items.length < 2) return h("p", { tabindex: -1 }, t("districts.none"));
   /** @param {District} district */
   const numbered = ({ districtId }) => t("districts.numbered", { id: String(districtId) });
   return finder({

@@ -121,8 +121,8 @@ function resultPage(election, path, result) {
         t("results.downloads"),
         hint(t("results.recordHint")),
         actions(
-          h("a", { class: "button", href: `${path}/result/csv`, download: "result.csv" }, t("results.csv")),
-          h("a", { class: "button", href: `${path}/record`, download: "record.json" }, t("results.record")),
+          h("a", { class: "button", href: `${path}/result/csv`, download: true }, t("results.csv")),
+          h("a", { class: "button", href: `${path}/record`, download: true }, t("results.record")),
           link(`#receipt=${election.electionId}`, t("receipt.link")),
         ),
       ),

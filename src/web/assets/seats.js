@@ -52,11 +52,12 @@ function reason({ by, numerator, denominator }) {
 function chart(colours) {
   const { places, radius } = hemicycle(colours.length);
   const edge = 1 + 1.2 * radius;
+  const lowest = Math.sin(places[0].angle);
   return svg(
     "svg",
     {
       class: "hemicycle",
-      viewBox: `${-edge} ${-edge} ${2 * edge} ${2 * edge - 1}`,
+      viewBox: `${-edge} ${-edge} ${2 * edge} ${2 * edge - 1 - lowest}`,
       role: "img",
       "aria-label": t("seats.chart", { count: colours.length }),
       "stroke-width": radius / 5,
@@ -77,7 +78,7 @@ function chart(colours) {
  * @param {number} count
  */
 function hemicycle(count) {
-  const rows = Math.max(1, Math.round(Math.sqrt(count) / 2));
+  const rows = count <= 13 ? 1 : Math.round(Math.sqrt(count) / 2);
   const gap = (1 - INNER) / Math.max(rows - 1, 1.5);
   const distances = Array.from({ length: rows }, (_, row) => 1 - row * gap);
   let length = distances.reduce((sum, distance) => sum + distance);
@@ -87,8 +88,10 @@ function hemicycle(count) {
   for (const distance of distances) {
     const seats = Math.round(((count - places.length) * distance) / length);
     length -= distance;
+    // A handful of seats sit together at the top, rather than scattered over the whole arc.
+    const step = Math.PI / Math.max(seats - 1, rows === 1 ? 6 : 1);
     for (let seat = 0; seat < seats; seat++) {
-      places.push({ distance, angle: Math.PI * (seats === 1 ? 0.5 : seat / (seats - 1)) });
+      places.push({ distance, angle: Math.PI / 2 + step * (seat - (seats - 1) / 2) });
     }
   }
   return { places: places.sort((a, b) => a.angle - b.angle || a.distance - b.distance), radius };

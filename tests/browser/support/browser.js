@@ -61,6 +61,14 @@ export const seeText = (scope, text) => scope.getByText(text).first().waitFor();
 export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 export const follow = (scope, name) => scope.getByRole("link", { name, exact: true }).click();
 
+/** Stops the next matching request before it reaches the server; the returned function waits for it. */
+export async function hold(page, pattern) {
+  let keep;
+  const held = new Promise((resolve) => (keep = resolve));
+  await page.route(pattern, keep, { times: 1 });
+  return () => held;
+}
+
 /** Everything that the tab's address, history entry, storage and cookies hold. */
 export function traces(page) {
   return page.evaluate(() =>
