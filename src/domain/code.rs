@@ -1,0 +1,81 @@
+//! Voting codes: an 80-bit MAC, followed by what is needed to read the voter by partition key.
+
+use super::{
+    ids::{DistrictId, Partition, VoterKey},
+    keys::mac,
+    text::{TYPABLE, grouped},
+};
+use unsigned_varint::{decode, encode};
+
+const MAC_BYTES: usize = 10;
+/// Room for a code with generous spacing.
+const MAX_TEXT: usize = 120;
+const HASHED: u8 = 0x80;
+const SHARDED: u8 = 0x40;
+/// The highest generation that fits beside the two flags.
+pub const LAST_GENERATION: u8 = 0x3F;
+
+/// What a genuine code says. Reissuing raises the generation, which cancels earlier codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub voter: VoterKey,
+    pub partition: Partition,
+    pub generation: u8,
+}
+
+/// A code as typed, not yet checked. It has no `Debug`, so that it cannot reach a log.
+pub struct Code {
+    bytes: [u8; MAX_TEXT * 5 / 8],
+    length: usize,
+}
+
+impl Code {
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let mut bytes = [0; MAX_TEXT * 5 / 8];
+        let room = bytes.get_mut(..TYPABLE.decode_len(text.len()).ok()?)?;
+        let length = TYPABLE.decode_mut(text, room).ok()?;
+        (length > MAC_BYTES).then_some(Self { bytes, length })
+    }
+}
+
+/// Issues and checks the codes of one election.
+pub struct CodeKey([u8; 32]);
+
+impl CodeKey {
+    pub(super) fn new(key: [u8; 32]) -> Self {
+        Self(key)
+    }
+
+    pub fn issue(&self, Claim { voter, partition, generation }: Claim) -> String {
+        let mut bytes = Vec::with_capacity(32);
+        bytes.resize(MAC_BYTES, 0);
+        bytes.push(
+            generation | if voter.is_hashed() { HASHED } else { 0 } | if partition.shard > 0 { SHARDED } else { 0 },
+        );
+        if voter.is_hashed() {
+            bytes.extend(voter.0.to_le_bytes());
+        } else {
+            bytes.extend(encode::u64(voter.0, &mut encode::u64_buffer()));
+        }
+        bytes.extend(encode::u64(partition.district.0, &mut encode::u64_buffer()));
+        bytes.extend((partition.shard > 0).then_some(partition.shard));
+        let (tag, claim) = bytes.split_at_mut(MAC_BYTES);
+        tag.copy_from_slice(&mac::<MAC_BYTES>(&self.0, claim));
+        grouped(&bytes)
+    }
+
+    pub fn check(&self, code: &Code) -> Option<Claim> {
+        let (tag, claim) = code.bytes[..code.length].split_at(MAC_BYTES);
+        aws_lc_rs::constant_time::verify_slices_are_equal(tag, &mac::<MAC_BYTES>(&self.0, claim)).ok()?;
+        let (&head, rest) = claim.split_first()?;
+        let (voter, rest) = if head & HASHED == 0 {
+            decode::u64(rest).ok()?
+        } else {
+            rest.split_first_chunk().map(|(voter, rest)| (u64::from_le_bytes(*voter), rest))?
+        };
+        let (district, rest) = decode::u64(rest).ok()?;
+        let shard = if head & SHARDED == 0 { 0 } else { *rest.first()? };
+        let partition = Partition { district: DistrictId(district), shard };
+        Some(Claim { voter: VoterKey(voter), partition, generation: head & LAST_GENERATION })
+    }
+}

@@ -1,0 +1,231 @@
+//! An election as it is stored, and its lifecycle.
+//!
+//! ```text
+//! Draft ──open──▶ Open ──close, or `closes` passes──▶ Closed ──▶ counted ──▶ published
+//!                  └──cancel──▶ Canceled            any state ──delete──▶ Deleting ──▶ Deleted
+//! ```
+
+use super::{
+    audit::Head,
+    definition::Terms,
+    ids::{ElectionId, PartyId},
+    text::{Base64, Hex32},
+    trustees::Trustees,
+};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum State {
+    Draft,
+    Open,
+    Closed,
+    Canceled,
+    Deleting,
+    /// Only the audit log remains.
+    Deleted,
+}
+
+/// What the state and the schedule mean at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Phase {
+    Draft,
+    Upcoming,
+    Open,
+    Closed,
+    Canceled,
+    Deleted,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Draft => "draft",
+            Self::Upcoming => "upcoming",
+            Self::Open => "open",
+            Self::Closed => "closed",
+            Self::Canceled => "canceled",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// Who can unseal the ballots.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Custody {
+    Server { public_key: Hex32, wrapped_key: Base64 },
+    Trustees(Trustees),
+}
+
+/// Points to data too large for one document, which is kept in parts that never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Blob {
+    pub id: Uuid,
+    pub parts: u32,
+    pub sha256: Hex32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Counted {
+    /// The totals of each reporting unit, as JSON.
+    pub units: Blob,
+    /// Every receipt, sorted.
+    pub receipts: Blob,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Election {
+    pub election_id: ElectionId,
+    #[serde(flatten)]
+    pub terms: Terms,
+    pub party_ids: Vec<PartyId>,
+    pub custody: Custody,
+    pub state: State,
+    pub opened_at: Option<Timestamp>,
+    /// When it was closed, canceled or deleted.
+    pub ended_at: Option<Timestamp>,
+    pub districts: Option<Blob>,
+    pub counted: Option<Counted>,
+    /// The parties that won the tied seats.
+    pub lot: Option<Vec<PartyId>>,
+    pub published: bool,
+    /// Every change is audited, so this also identifies the revision.
+    pub audit: Head,
+}
+
+/// A step that the lifecycle does not allow.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
+/// What a step did, for the audit log; `None` if it had been done before.
+pub type Step = Result<Option<String>, Refusal>;
+
+impl Election {
+    pub fn draft(election_id: ElectionId, terms: Terms, party_ids: Vec<PartyId>, custody: Custody) -> Self {
+        Self {
+            election_id,
+            terms,
+            party_ids,
+            custody,
+            state: State::Draft,
+            opened_at: None,
+            ended_at: None,
+            districts: None,
+            counted: None,
+            lot: None,
+            published: false,
+            audit: Head::default(),
+        }
+    }
+
+    pub fn public_key(&self) -> Hex32 {
+        match &self.custody {
+            Custody::Server { public_key, .. } | Custody::Trustees(Trustees { public_key, .. }) => *public_key,
+        }
+    }
+
+    pub fn trustees(&self) -> Option<&Trustees> {
+        if let Custody::Trustees(trustees) = &self.custody { Some(trustees) } else { None }
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        matches!(self.state, State::Deleting | State::Deleted)
+    }
+
+    pub fn is_public(&self) -> bool {
+        matches!(self.state, State::Open | State::Closed | State::Canceled)
+    }
+
+    pub fn phase(&self, now: Timestamp) -> Phase {
+        match self.state {
+            State::Draft => Phase::Draft,
+            State::Open if self.terms.closes.is_some_and(|closes| closes <= now) => Phase::Closed,
+            State::Open if self.terms.opens.is_some_and(|opens| now < opens) => Phase::Upcoming,
+            State::Open => Phase::Open,
+            State::Closed => Phase::Closed,
+            State::Canceled => Phase::Canceled,
+            State::Deleting | State::Deleted => Phase::Deleted,
+        }
+    }
+
+    /// When voting began or will begin.
+    pub fn starts(&self) -> Option<Timestamp> {
+        self.terms.opens.max(self.opened_at)
+    }
+
+    /// When voting ended or will end.
+    pub fn ends(&self) -> Option<Timestamp> {
+        self.ended_at.or(self.terms.closes)
+    }
+
+    /// Refuses `action` unless the election is in one of the `allowed` phases.
+    pub fn require(&self, now: Timestamp, allowed: &[Phase], action: &str) -> Result<(), Refusal> {
+        match self.phase(now) {
+            phase if allowed.contains(&phase) => Ok(()),
+            Phase::Draft => Err(Refusal(format!("cannot {action}: the election is still a draft"))),
+            phase => Err(Refusal(format!("cannot {action}: the election is {}", phase.name()))),
+        }
+    }
+
+    pub fn open(&mut self, now: Timestamp) -> Step {
+        self.require(now, &[Phase::Draft, Phase::Upcoming, Phase::Open], "open it")?;
+        if self.state == State::Open {
+            return Ok(None);
+        }
+        if let Some(closes) = self.terms.closes.filter(|closes| *closes <= now) {
+            return Err(Refusal(format!(
+                "cannot open it: its closing time {closes} has passed; update the draft first"
+            )));
+        }
+        (self.state, self.opened_at) = (State::Open, Some(now));
+        Ok(Some(format!("ballot frozen; ballots are sealed to the key {}", self.public_key())))
+    }
+
+    pub fn close(&mut self, now: Timestamp) -> Step {
+        self.require(now, &[Phase::Upcoming, Phase::Open, Phase::Closed], "close it")?;
+        if self.state == State::Closed {
+            return Ok(None);
+        }
+        let ended = self.terms.closes.map_or(now, |closes| closes.min(now));
+        (self.state, self.ended_at) = (State::Closed, Some(ended));
+        Ok(Some(format!("voting ended at {ended}")))
+    }
+
+    pub fn extend(&mut self, now: Timestamp, closes: Timestamp) -> Step {
+        self.require(now, &[Phase::Upcoming, Phase::Open], "extend it")?;
+        if self.terms.closes == Some(closes) {
+            return Ok(None);
+        }
+        let earliest = self.terms.closes.max(self.terms.opens).map_or(now, |planned| planned.max(now));
+        if closes <= earliest {
+            return Err(Refusal(format!("cannot extend it: the new closing time must be after {earliest}")));
+        }
+        self.terms.closes = Some(closes);
+        Ok(Some(format!("voting now ends at {closes}")))
+    }
+
+    pub fn cancel(&mut self, now: Timestamp) -> Step {
+        self.require(now, &[Phase::Upcoming, Phase::Open, Phase::Canceled], "cancel it")?;
+        if self.state == State::Canceled {
+            return Ok(None);
+        }
+        (self.state, self.ended_at) = (State::Canceled, Some(now));
+        Ok(Some("its ballots will not be counted".to_owned()))
+    }
+
+    pub fn count(&self) -> Result<Counted, Refusal> {
+        self.counted.ok_or_else(|| Refusal("there is no result yet: close the election, then run `votum count`".into()))
+    }
+
+    pub fn publish(&mut self) -> Step {
+        self.count()?;
+        let before = std::mem::replace(&mut self.published, true);
+        Ok((!before).then(|| "the result is public".to_owned()))
+    }
+}

@@ -1,0 +1,15 @@
+//! The sizes Votum accepts. Anything larger is refused before work starts.
+
+pub const VOTERS: u64 = 50_000_000;
+pub const DISTRICTS: usize = 100_000;
+pub const PARTIES: usize = 200;
+pub const CANDIDATES: usize = 5_000;
+pub const SEATS: u32 = 10_000;
+/// Characters in the name of an election, party, candidate or district.
+pub const NAME_CHARS: usize = 200;
+/// The longest e-mail address.
+pub const VOTER_ID_BYTES: usize = 254;
+/// Fifteen digits: the most that both JSON and spreadsheets keep exactly.
+pub const NUMBER: u64 = 999_999_999_999_999;
+/// Voters in one admin request.
+pub const ROLL_CHUNK: usize = 20_000;

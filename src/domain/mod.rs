@@ -1,0 +1,19 @@
+//! Elections, ballots, codes, sealing, counting and seats. Nothing here does I/O.
+
+pub mod audit;
+pub mod ballot;
+pub mod code;
+pub mod definition;
+pub mod demo;
+pub mod election;
+pub mod ids;
+pub mod keys;
+pub mod limits;
+pub mod outcome;
+pub mod receipt;
+pub mod record;
+pub mod seal;
+pub mod seats;
+pub mod tally;
+pub mod text;
+pub mod trustees;
