@@ -1,0 +1,142 @@
+use super::{
+    CosmosStore,
+    container::{BATCH_OPERATIONS, BULK_PARALLELISM, if_match, in_parallel, patiently, unhurried},
+    shapes::{self, Any},
+};
+use crate::{
+    domain::{
+        ids::{DistrictId, ElectionId, Partition, VoterKey},
+        receipt::Receipt,
+        seal::Sealed,
+    },
+    store::{BallotBox, Enrolled, Freshness, Result, Scanned, Standing, StoreError, Voter, Votes},
+};
+use async_trait::async_trait;
+use azure_data_cosmos::TransactionalBatch;
+use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
+use jiff::Timestamp;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+/// The container has no index, so a partition is read whole.
+const EVERYTHING: &str = "SELECT * FROM c";
+
+fn scanned(district: DistrictId, page: Vec<Any>) -> Vec<Scanned> {
+    let (mut eligible, mut marked, mut found) = (0, 0, Vec::new());
+    for document in page {
+        match document.kind.as_str() {
+            "Voter" => {
+                eligible += u64::from(!document.revoked);
+                marked += u64::from(document.voted);
+            }
+            "Vote" => found.push(match document.ballot() {
+                Some((receipt, sealed)) => Scanned::Ballot { district, receipt, sealed },
+                None => Scanned::Damaged { district },
+            }),
+            _ => {}
+        }
+    }
+    found.push(Scanned::Voters { district, eligible, marked });
+    found
+}
+
+impl CosmosStore {
+    async fn empty_partition(&self, key: String) -> Result<()> {
+        let delete_a_page = || async {
+            let pages = self.districts.pages::<Any>(EVERYTHING.into(), Some(key.clone()));
+            let page = std::pin::pin!(pages.try_filter(|page| std::future::ready(!page.is_empty()))).try_next().await?;
+            for documents in page.iter().flat_map(|page| page.chunks(BATCH_OPERATIONS)).collect::<Vec<_>>() {
+                let delete = |batch: TransactionalBatch, document: &Any| batch.delete_item(document.id.clone(), None);
+                let batch = documents.iter().fold(TransactionalBatch::new(key.clone()), delete);
+                self.districts.commit(batch, Some(unhurried())).await?;
+            }
+            Ok(page.is_some())
+        };
+        while patiently(delete_a_page).await? {}
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl BallotBox for CosmosStore {
+    /// Small enough to finish within one request on a modestly provisioned account.
+    fn enrol_chunk(&self) -> usize {
+        2_000
+    }
+
+    async fn enrol(&self, election: ElectionId, voters: Vec<(VoterKey, Partition)>) -> Result<Vec<Enrolled>> {
+        self.enrol_all(election, voters).await
+    }
+
+    async fn find_voters(&self, election: ElectionId, keys: Vec<VoterKey>) -> Result<Vec<Option<Voter>>> {
+        let find = |key| async move {
+            let Some(partition) = self.locate(election, key).await? else { return Ok(None) };
+            self.read_voter(election, partition, key, Freshness::Latest).await
+        };
+        if let [key] = keys[..] {
+            // A voter is waiting for this one, and is better told to come back than kept waiting.
+            return Ok(vec![find(key).await?]);
+        }
+        in_parallel(keys, |key| patiently(move || find(key))).await
+    }
+
+    async fn read_voter(
+        &self,
+        election: ElectionId,
+        partition: Partition,
+        key: VoterKey,
+        freshness: Freshness,
+    ) -> Result<Option<Voter>> {
+        let document =
+            self.districts.read(&shapes::partition_key(election, partition), &shapes::voter_id(key), freshness).await?;
+        document.map(|document| shapes::read_voter(key, partition, document)).transpose()
+    }
+
+    async fn commit_vote(&self, election: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()> {
+        let (partition, id) = (shapes::partition_key(election, voter.partition), shapes::voter_id(voter.key));
+        let (marked, etag) = shapes::changed_voter(voter, [("voted", json!(true)), ("receipt", json!(receipt))])?;
+        let vote = shapes::vote(&partition, receipt, sealed);
+        let batch = TransactionalBatch::new(partition).create_item(vote)?.replace_item(id, marked, if_match(&etag))?;
+        self.districts.commit(batch, None).await
+    }
+
+    async fn set_standing(&self, election: ElectionId, voter: Voter, standing: Standing) -> Result<()> {
+        let (partition, id, before) = (voter.partition, shapes::voter_id(voter.key), voter.standing);
+        let changes = [("generation", json!(standing.generation)), ("revoked", json!(standing.revoked))];
+        let (changed, etag) = shapes::changed_voter(voter, changes)?;
+        let change = i64::from(before.revoked) - i64::from(standing.revoked);
+        let batch = self.resize(election, partition, change).await?.replace_item(id, changed, if_match(&etag))?;
+        self.districts.commit(batch, None).await
+    }
+
+    async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool> {
+        let Some(id) = voter.receipt.map(shapes::vote_id) else { return Ok(false) };
+        let partition = shapes::partition_key(election, voter.partition);
+        Ok(self.districts.read::<IgnoredAny>(&partition, &id, Freshness::Latest).await?.is_some())
+    }
+
+    async fn roll_sizes(&self, election: ElectionId, partitions: &[Partition]) -> Result<Vec<u64>> {
+        let sizes =
+            in_parallel(partitions.to_vec(), |partition| patiently(move || self.size(election, partition))).await?;
+        Ok(sizes.into_iter().map(|size| size.map_or(0, |size| size.eligible)).collect())
+    }
+
+    async fn votes(&self, election: ElectionId, since: Timestamp) -> Result<Votes> {
+        self.follow_votes(election, since).await
+    }
+
+    fn scan(&self, election: ElectionId, partitions: Vec<Partition>) -> BoxStream<'_, Result<Vec<Scanned>>> {
+        let pages = move |partition: Partition| {
+            let pages = self.districts.pages(EVERYTHING.into(), Some(shapes::partition_key(election, partition)));
+            pages.map_ok(move |page| scanned(partition.district, page)).boxed()
+        };
+        stream::iter(partitions).flat_map_unordered(BULK_PARALLELISM, pages).boxed()
+    }
+
+    async fn purge(&self, election: ElectionId, partitions: Vec<Partition>) -> Result<(), StoreError> {
+        let enrolments = (0..shapes::ENROLMENT_GROUPS).map(|group| shapes::enrolment_partition_key(election, group));
+        let keys = partitions.into_iter().map(|partition| shapes::partition_key(election, partition)).chain(enrolments);
+        in_parallel(keys.collect(), |key| self.empty_partition(key)).await?;
+        self.forget_votes(election).await
+    }
+}

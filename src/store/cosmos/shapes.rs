@@ -1,0 +1,146 @@
+//! The documents in `election-districts`. No id or partition key holds a caller's text.
+
+use crate::{
+    domain::{
+        ids::{DistrictId, ElectionId, Partition, VoterKey},
+        receipt::Receipt,
+        seal::Sealed,
+        text::Base64,
+    },
+    store::{Result, Standing, StoreError, Voter},
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+/// How many partitions an election's enrolments are spread over.
+pub const ENROLMENT_GROUPS: u8 = 64;
+
+/// A district's first shard has the district's own key, so small districts are laid out as in the reference.
+pub fn partition_key(election: ElectionId, Partition { district, shard }: Partition) -> String {
+    if shard == 0 { format!("{election}/{district}") } else { format!("{election}/{district}/{shard}") }
+}
+
+/// The district of a partition key, if it is one of this election's.
+pub fn district_of(election: &str, partition_key: &str) -> Option<DistrictId> {
+    partition_key.strip_prefix(election)?.split('/').nth(1)?.parse().ok().map(DistrictId)
+}
+
+pub fn enrolment_partition_key(election: ElectionId, group: u8) -> String {
+    format!("{election}/roll-{group}")
+}
+
+pub fn voter_id(key: VoterKey) -> String {
+    format!("Voter-{key}")
+}
+
+pub fn enrolment_id(key: VoterKey) -> String {
+    format!("Enrolment-{key}")
+}
+
+pub fn vote_id(receipt: Receipt) -> String {
+    format!("Vote-{receipt}")
+}
+
+pub fn district_id(district: DistrictId) -> String {
+    format!("ElectionDistrict-{district}")
+}
+
+pub fn new_voter(partition_key: &str, key: VoterKey) -> Value {
+    // JSON numbers are exact only up to 2^53, so a hash is written as text.
+    let voter = if key.is_hashed() { json!(key.to_string()) } else { json!(key.0) };
+    json!({"id": voter_id(key), "type": "Voter", "partitionKey": partition_key, "voterId": voter, "voted": false})
+}
+
+pub fn vote(partition_key: &str, receipt: Receipt, sealed: Sealed) -> Value {
+    json!({"id": vote_id(receipt), "type": "Vote", "partitionKey": partition_key, "sealed": Base64(sealed.to_vec())})
+}
+
+/// Says where a voter is. Its id is unique within the election, which keeps a voter out of a second district.
+pub fn enrolment(partition_key: &str, key: VoterKey, Partition { district, shard }: Partition) -> Value {
+    json!({"id": enrolment_id(key), "type": "Enrolment", "partitionKey": partition_key, "electionDistrictId": district, "shard": shard})
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Enrolment {
+    election_district_id: DistrictId,
+    shard: u8,
+}
+
+impl Enrolment {
+    pub fn partition(&self) -> Partition {
+        Partition { district: self.election_district_id, shard: self.shard }
+    }
+}
+
+pub fn district(partition_key: &str, district: DistrictId, eligible: u64) -> Value {
+    json!({"id": district_id(district), "type": "ElectionDistrict", "partitionKey": partition_key,
+           "electionDistrictId": district, "eligible": eligible})
+}
+
+#[derive(Deserialize)]
+pub struct DistrictSize {
+    pub eligible: u64,
+    #[serde(rename = "_etag")]
+    pub etag: String,
+}
+
+pub fn read_voter(key: VoterKey, partition: Partition, document: Map<String, Value>) -> Result<Voter> {
+    #[derive(Deserialize)]
+    struct Members {
+        voted: bool,
+        receipt: Option<Receipt>,
+        #[serde(default)]
+        generation: u8,
+        #[serde(default)]
+        revoked: bool,
+    }
+    let Members { voted, receipt, generation, revoked } = Members::deserialize(&document)?;
+    if voted != receipt.is_some() {
+        return Err(StoreError::failed("a voter's mark and receipt disagree"));
+    }
+    Ok(Voter {
+        key,
+        partition,
+        standing: Standing { generation, revoked },
+        receipt,
+        document: Some(Box::new(document)),
+    })
+}
+
+/// The voter's document with `changes` made and every other member kept, and the ETag that it was read with.
+pub fn changed_voter<const N: usize>(
+    voter: Voter,
+    changes: [(&str, Value); N],
+) -> Result<(Map<String, Value>, String)> {
+    let mut document = *voter.document.filter(|_| voter.receipt.is_none()).ok_or(StoreError::Conflict)?;
+    let Some(Value::String(etag)) = document.remove("_etag") else {
+        return Err(StoreError::failed("a voter has no ETag"));
+    };
+    document.retain(|name, _| !name.starts_with('_'));
+    document.extend(changes.map(|(name, value)| (name.to_owned(), value)));
+    Ok((document, etag))
+}
+
+/// Any document, as a scan or the change feed sees it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Any {
+    pub id: String,
+    #[serde(default, rename = "type")]
+    pub kind: String,
+    pub partition_key: String,
+    #[serde(default)]
+    pub voted: bool,
+    #[serde(default)]
+    pub revoked: bool,
+    #[serde(default)]
+    sealed: Value,
+}
+
+impl Any {
+    pub fn ballot(&self) -> Option<(Receipt, Sealed)> {
+        let sealed = Base64::deserialize(&self.sealed).ok()?.0.try_into().ok()?;
+        Some((self.id.strip_prefix("Vote-")?.parse().ok()?, sealed))
+    }
+}

@@ -1,0 +1,86 @@
+//! Turnout from the change feed. The position and the figures are saved together, so each ballot is seen once,
+//! whichever replica is asked, and nothing is spent while nobody asks.
+
+use super::{
+    CosmosStore,
+    container::{feed, patiently, unhurried},
+    shapes::{self, Any},
+};
+use crate::{
+    domain::ids::{DistrictId, ElectionId},
+    store::{Guard, Result, StoreError, Votes},
+};
+use azure_core::time::OffsetDateTime;
+use azure_data_cosmos::{
+    FeedScope,
+    feed::ContinuationToken,
+    options::{ChangeFeedOptions, ChangeFeedStartFrom},
+};
+use futures::TryStreamExt;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
+
+const KIND: &str = "Turnout";
+/// How long one call reads on, once it has asked every physical partition.
+const BUDGET: Duration = Duration::from_secs(10);
+/// Covers any difference between our clock and the database's.
+const MARGIN_SECONDS: i64 = 600;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Checkpoint {
+    position: Option<String>,
+    votes: Vec<(DistrictId, u64)>,
+}
+
+impl CosmosStore {
+    pub(super) async fn follow_votes(&self, election: ElectionId, since: Timestamp) -> Result<Votes> {
+        let name = election.to_string();
+        let (checkpoint, guard) = match patiently(|| self.read_document(election, KIND, &name)).await? {
+            Some((document, version)) => (serde_json::from_value(document)?, Guard::Unchanged(version)),
+            None => (Checkpoint::default(), Guard::Absent),
+        };
+        let start =
+            OffsetDateTime::from_unix_timestamp(since.as_second() - MARGIN_SECONDS).map_err(StoreError::failed)?;
+        let options = ChangeFeedOptions::default()
+            .with_operation_options(unhurried())
+            .with_feed_options(feed(checkpoint.position.map(ContinuationToken::from_string)));
+        let client = &self.districts.client;
+        let ranges = client.read_feed_ranges(None).await?.len();
+        let pages = client.query_change_feed::<Any>(
+            FeedScope::full_container(),
+            ChangeFeedStartFrom::PointInTime(start),
+            Some(options),
+        );
+        let mut pages = Box::pin(pages).await?;
+
+        // The feed asks the partitions in turn. It is current once each has had nothing new.
+        let mut by_district = foldhash::HashMap::from_iter(checkpoint.votes);
+        let (started, mut asked, mut quiet) = (Instant::now(), 0, 0);
+        while quiet < ranges && (asked < ranges || started.elapsed() < BUDGET) {
+            let Ok(Some(page)) = pages.try_next().await else { break };
+            (asked, quiet) = (asked + 1, if page.items().is_empty() { quiet + 1 } else { 0 });
+            let votes =
+                page.items().iter().filter_map(|change| change.current()).filter(|document| document.kind == "Vote");
+            for district in votes.filter_map(|vote| shapes::district_of(&name, &vote.partition_key)) {
+                *by_district.entry(district).or_default() += 1;
+            }
+        }
+
+        if asked > quiet {
+            let position = Some(pages.to_continuation_token()?.as_str().to_owned());
+            let checkpoint =
+                Checkpoint { position, votes: by_district.iter().map(|(id, votes)| (*id, *votes)).collect() };
+            match self.write_documents(election, vec![(KIND, name, serde_json::to_value(checkpoint)?, guard)]).await {
+                // Another replica saved first, and its checkpoint is as good.
+                Ok(()) | Err(StoreError::Conflict) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Votes { by_district, current: quiet >= ranges })
+    }
+
+    pub(super) async fn forget_votes(&self, election: ElectionId) -> Result<()> {
+        self.delete_document(election, KIND, election.to_string()).await
+    }
+}

@@ -1,0 +1,229 @@
+//! What the service needs from a database. Each operation states its atomicity and what a repeat does.
+
+pub mod cosmos;
+pub mod sqlite;
+
+use crate::domain::{
+    ids::{DistrictId, ElectionId, MemberKey, Partition, VoterKey},
+    receipt::Receipt,
+    seal::Sealed,
+};
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+/// The version of the stored data. A store stamped with a higher one is refused.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreError {
+    /// A guard failed. If the request was sent twice, its own first attempt may be the cause.
+    #[error("the data changed in the meantime")]
+    Conflict,
+    /// Nothing was written.
+    #[error("the store is busy or full: {0}")]
+    Refused(String),
+    /// A write may or may not have happened.
+    #[error("the store failed: {0}")]
+    Failed(String),
+}
+
+impl StoreError {
+    pub fn failed(cause: impl std::fmt::Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Failed(format!("a stored document is malformed: {error}"))
+    }
+}
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+#[async_trait]
+pub trait Store: Documents + BallotBox + Assignments + Send + Sync {
+    /// Whether other processes may be using it. If not, caches never go stale.
+    fn is_shared(&self) -> bool;
+    /// False only while no vote can succeed. Throttling does not count.
+    fn is_healthy(&self) -> bool;
+    /// A consistent copy of the whole store, or `None` if backups are the database service's job.
+    async fn backup(&self) -> Result<Option<std::fs::File>>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Store,
+    Election,
+    Party,
+    Audit,
+    Count,
+    Part,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Store => "Store",
+            Self::Election => "Election",
+            Self::Party => "Party",
+            Self::Audit => "Audit",
+            Self::Count => "Count",
+            Self::Part => "Part",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version(String);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Guard {
+    Absent,
+    Unchanged(Version),
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub kind: Kind,
+    /// Made by the service, never a caller's text.
+    pub name: String,
+    /// A JSON object of at most 1 MB.
+    pub body: Value,
+    pub guard: Guard,
+}
+
+/// Small JSON documents that belong to an election. Reads see every committed write, and may add members to a body.
+#[async_trait]
+pub trait Documents {
+    async fn read(&self, election: ElectionId, kind: Kind, name: &str) -> Result<Option<(Value, Version)>>;
+    /// In no particular order. Without an election, lists those of all elections.
+    async fn list(&self, election: Option<ElectionId>, kind: Kind) -> Result<Vec<Value>>;
+    /// Makes all of at most 100 writes, or none.
+    async fn write(&self, election: ElectionId, writes: Vec<Write>) -> Result<()>;
+    /// Not atomic; a repeat is harmless.
+    async fn delete(&self, election: ElectionId, kind: Kind, names: Vec<String>) -> Result<()>;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    /// How often the voter's code has been replaced.
+    pub generation: u8,
+    pub revoked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Voter {
+    pub key: VoterKey,
+    pub partition: Partition,
+    pub standing: Standing,
+    /// Present once the voter has voted, and never cleared.
+    pub receipt: Option<Receipt>,
+    /// The Cosmos document as read, with its ETag.
+    document: Option<Box<Map<String, Value>>>,
+}
+
+impl Voter {
+    fn new(key: VoterKey, partition: Partition) -> Self {
+        Self { key, partition, standing: Standing::default(), receipt: None, document: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Enrolled {
+    pub voter: Voter,
+    pub added: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// Cheapest, and may miss recent writes.
+    Any,
+    Latest,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scanned {
+    /// Figures of one district add up.
+    Voters {
+        district: DistrictId,
+        eligible: u64,
+        marked: u64,
+    },
+    Ballot {
+        district: DistrictId,
+        receipt: Receipt,
+        sealed: Sealed,
+    },
+    /// Something that should be a ballot.
+    Damaged {
+        district: DistrictId,
+    },
+    /// The store knows of a ballot that it no longer holds.
+    Lost,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Votes {
+    pub by_district: foldhash::HashMap<DistrictId, u64>,
+    /// False if the store knows that it has more to catch up on.
+    pub current: bool,
+}
+
+/// The roll and the ballots.
+#[async_trait]
+pub trait BallotBox {
+    /// How many voters to enrol in one call.
+    fn enrol_chunk(&self) -> usize;
+    /// Adds distinct voters, and returns them in order. One who is on the roll already stays as and where they are,
+    /// whatever races with this. A repeat completes an interrupted call.
+    async fn enrol(&self, election: ElectionId, voters: Vec<(VoterKey, Partition)>) -> Result<Vec<Enrolled>>;
+    /// The latest state of voters whose partition is not known, in order.
+    async fn find_voters(&self, election: ElectionId, keys: Vec<VoterKey>) -> Result<Vec<Option<Voter>>>;
+    /// One point read.
+    async fn read_voter(
+        &self,
+        election: ElectionId,
+        partition: Partition,
+        key: VoterKey,
+        freshness: Freshness,
+    ) -> Result<Option<Voter>>;
+    /// Fails with `Conflict` if the voter changed since they were read.
+    async fn set_standing(&self, election: ElectionId, voter: Voter, standing: Standing) -> Result<()>;
+    /// Stores the ballot and marks the voter, both or neither, and returns once that is durable. Fails with
+    /// `Conflict` if the voter changed since they were read.
+    async fn commit_vote(&self, election: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()>;
+    /// Whether the ballot that the voter's receipt names is there.
+    async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool>;
+    /// How many voters who are not revoked each partition has, without reading them.
+    async fn roll_sizes(&self, election: ElectionId, partitions: &[Partition]) -> Result<Vec<u64>>;
+    /// Ballots cast so far, without a scan. None was cast before `since`.
+    async fn votes(&self, election: ElectionId, since: Timestamp) -> Result<Votes>;
+    /// Everything committed before the call, once each, in bounded pages.
+    fn scan(&self, election: ElectionId, partitions: Vec<Partition>) -> BoxStream<'_, Result<Vec<Scanned>>>;
+    /// Removes the roll and the ballots. A repeat completes an interrupted call.
+    async fn purge(&self, election: ElectionId, partitions: Vec<Partition>) -> Result<()>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Assignment {
+    pub election: ElectionId,
+    pub completed_at: Option<Timestamp>,
+}
+
+/// One small record for each member and election. Each operation can be repeated.
+#[async_trait]
+pub trait Assignments {
+    /// Leaves existing assignments as they are.
+    async fn assign(&self, assignments: Vec<(MemberKey, Assignment)>) -> Result<()>;
+    /// Leaves a missing or completed assignment as it is.
+    async fn complete(&self, member: MemberKey, election: ElectionId, at: Timestamp) -> Result<()>;
+    async fn unassign(&self, member: MemberKey, election: ElectionId) -> Result<()>;
+    /// The latest state of all of a member's assignments, from one partition.
+    async fn assignments(&self, member: MemberKey) -> Result<Vec<Assignment>>;
+    /// Removes the assignments to these elections, and all that were completed at or before `completed_by`.
+    async fn sweep(&self, elections: Vec<ElectionId>, completed_by: Timestamp) -> Result<()>;
+}

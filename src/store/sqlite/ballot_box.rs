@@ -1,0 +1,226 @@
+use super::{
+    SqliteStore,
+    roll::{self, Lookup, Roll},
+    writer::{Change, Desk},
+};
+use crate::{
+    domain::{
+        ids::{ElectionId, Partition, VoterKey},
+        limits,
+        receipt::Receipt,
+        seal::Sealed,
+    },
+    store::{BallotBox, Enrolled, Freshness, Result, Scanned, Standing, StoreError, Voter, Votes},
+};
+use async_trait::async_trait;
+use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, Transaction, params};
+
+/// Rows read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
+const PAGE: u32 = 16_384;
+
+fn resolve(database: &Connection, key: VoterKey, lookup: Lookup) -> Result<Voter> {
+    match lookup {
+        Lookup::Waiting(voter) => Ok(voter),
+        Lookup::Voted { ballot, standing } => {
+            let mut query = database.prepare_cached("SELECT district, shard, receipt FROM ballots WHERE id = ?")?;
+            Ok(query.query_row([ballot], |row| {
+                let receipt = Some(Receipt(row.get(2)?));
+                Ok(Voter { standing, receipt, ..Voter::new(key, roll::partition_columns(row, 0)?) })
+            })?)
+        }
+    }
+}
+
+/// Adds the voters who are not yet on the roll, and says which those were.
+fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]) -> Result<Vec<bool>> {
+    let rolls = desk.rolls.clone();
+    if !rolls.read().contains_key(&election) {
+        let insert = "INSERT INTO rolls (election) VALUES (?) RETURNING roll";
+        let number = desk.transaction(|t| Ok(t.query_row(insert, [election.0.as_bytes()], |row| row.get(0))?))?;
+        rolls.write().insert(election, Roll::new(number, 0));
+    }
+    let (number, last, added) = {
+        let rolls = rolls.read();
+        let (roll, mut seen) =
+            (&rolls[&election], foldhash::HashSet::with_capacity_and_hasher(voters.len(), Default::default()));
+        let added: Vec<_> = voters.iter().map(|(key, _)| roll.lookup(*key).is_none() && seen.insert(*key)).collect();
+        (roll.number, roll.last_voter, added)
+    };
+    let new: Vec<_> = voters.iter().zip(&added).filter_map(|(voter, added)| added.then_some(*voter)).collect();
+    desk.transaction(|transaction| {
+        let mut insert = transaction.prepare_cached("INSERT INTO voters VALUES (?, ?, ?, ?)")?;
+        for (serial, (key, Partition { district, shard })) in (last + 1..).zip(&new) {
+            insert.execute((roll::id(number, serial), key.0.cast_signed(), district.0.cast_signed(), shard))?;
+        }
+        Ok(())
+    })?;
+    // In short runs, because votes wait for this lock.
+    for run in new.chunks(1_024) {
+        if let Some(roll) = rolls.write().get_mut(&election) {
+            for &(key, partition) in run {
+                roll.add_voter(key, partition);
+                roll.last_voter += 1;
+            }
+        }
+    }
+    Ok(added)
+}
+
+fn read_ballots(database: &Connection, roll: i64, first: u32, last: u32) -> Result<Vec<Scanned>> {
+    let mut query =
+        database.prepare_cached("SELECT district, receipt, sealed FROM ballots WHERE id BETWEEN ? AND ?")?;
+    let mut page = Vec::with_capacity((last - first + 1) as usize);
+    let mut rows = query.query((roll::id(roll, first), roll::id(roll, last)))?;
+    while let Some(row) = rows.next()? {
+        let district = roll::district_column(row, 0)?;
+        page.push(match (row.get(1), row.get(2)) {
+            (Ok(receipt), Ok(sealed)) => Scanned::Ballot { district, receipt: Receipt(receipt), sealed },
+            _ => Scanned::Damaged { district },
+        });
+    }
+    page.resize((last - first + 1) as usize, Scanned::Lost);
+    Ok(page)
+}
+
+impl SqliteStore {
+    fn lookup(&self, election: ElectionId, key: VoterKey) -> Option<Lookup> {
+        self.rolls.read().get(&election)?.lookup(key)
+    }
+}
+
+#[async_trait]
+impl BallotBox for SqliteStore {
+    fn enrol_chunk(&self) -> usize {
+        limits::ROLL_CHUNK
+    }
+
+    async fn enrol(&self, election: ElectionId, voters: Vec<(VoterKey, Partition)>) -> Result<Vec<Enrolled>> {
+        let (added, voters) = self.writer.run(move |desk| Ok((enrol(desk, election, &voters)?, voters))).await?;
+        let known = voters.iter().zip(&added).filter_map(|((key, _), added)| (!added).then_some(*key)).collect();
+        let mut known = self.find_voters(election, known).await?.into_iter().flatten();
+        let enrolled = voters.into_iter().zip(added).map(|((key, partition), added)| {
+            let voter = if added { Voter::new(key, partition) } else { known.next().ok_or(StoreError::Conflict)? };
+            Ok(Enrolled { voter, added })
+        });
+        enrolled.collect()
+    }
+
+    async fn find_voters(&self, election: ElectionId, keys: Vec<VoterKey>) -> Result<Vec<Option<Voter>>> {
+        let found: Vec<_> = keys.into_iter().map(|key| Some((key, self.lookup(election, key)?))).collect();
+        self.query(|database| {
+            found
+                .into_iter()
+                .map(|found| found.map(|(key, lookup)| resolve(database, key, lookup)).transpose())
+                .collect()
+        })
+        .await
+    }
+
+    async fn read_voter(
+        &self,
+        election: ElectionId,
+        partition: Partition,
+        key: VoterKey,
+        _: Freshness,
+    ) -> Result<Option<Voter>> {
+        let voter = match self.lookup(election, key) {
+            None => return Ok(None),
+            Some(Lookup::Waiting(voter)) => voter,
+            Some(voted) => self.query(move |database| resolve(database, key, voted)).await?,
+        };
+        Ok((voter.partition == partition).then_some(voter))
+    }
+
+    async fn set_standing(&self, election: ElectionId, voter: Voter, standing: Standing) -> Result<()> {
+        self.writer
+            .run(move |desk| {
+                let number =
+                    desk.rolls.read().get(&election).filter(|roll| roll.is_unchanged(&voter)).map(|roll| roll.number);
+                let row = params![
+                    number.ok_or(StoreError::Conflict)?,
+                    voter.key.0.cast_signed(),
+                    standing.generation,
+                    standing.revoked
+                ];
+                desk.transaction(|t| Ok(t.execute("INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?)", row)?))?;
+                desk.rolls.write().entry(election).and_modify(|roll| roll.set_standing(voter.key, standing));
+                Ok(())
+            })
+            .await
+    }
+
+    async fn commit_vote(&self, election: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()> {
+        self.writer.commit(Change::Vote { election, voter, receipt, sealed }).await
+    }
+
+    async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool> {
+        let Some(Lookup::Voted { ballot, .. }) = self.lookup(election, voter.key) else { return Ok(false) };
+        let query = "SELECT receipt FROM ballots WHERE id = ?";
+        let held = self.query(move |database| Ok(database.query_row(query, [ballot], |row| row.get(0)).optional()?));
+        Ok(held.await?.is_some_and(|held| voter.receipt == Some(Receipt(held))))
+    }
+
+    async fn roll_sizes(&self, election: ElectionId, partitions: &[Partition]) -> Result<Vec<u64>> {
+        let rolls = self.rolls.read();
+        Ok(partitions
+            .iter()
+            .map(|&partition| rolls.get(&election).map_or(0, |roll| roll.eligible(partition)))
+            .collect())
+    }
+
+    async fn votes(&self, election: ElectionId, _: Timestamp) -> Result<Votes> {
+        let mut votes = Votes { current: true, ..Votes::default() };
+        for place in self.rolls.read().get(&election).into_iter().flat_map(|roll| &roll.places) {
+            *votes.by_district.entry(place.partition.district).or_default() += place.marked;
+        }
+        Ok(votes)
+    }
+
+    fn scan(&self, election: ElectionId, _: Vec<Partition>) -> BoxStream<'_, Result<Vec<Scanned>>> {
+        // Going through the writer waits for every vote that is already queued.
+        let snapshot = self.writer.run(move |desk| {
+            let voters = |place: &roll::Place| Scanned::Voters {
+                district: place.partition.district,
+                eligible: place.eligible,
+                marked: place.marked,
+            };
+            let rolls = desk.rolls.read();
+            let snapshot = rolls
+                .get(&election)
+                .map(|roll| (roll.number, roll.last_ballot, roll.places.iter().map(voters).collect()));
+            Ok(snapshot.unwrap_or_default())
+        });
+        let pages = move |(roll, last, voters): (i64, u32, Vec<Scanned>)| {
+            let page = move |first| {
+                self.query(move |database| read_ballots(database, roll, first, last.min(first + PAGE - 1)))
+            };
+            stream::iter([Ok(voters)]).chain(stream::iter((1..=last).step_by(PAGE as usize)).map(page).buffered(2))
+        };
+        stream::once(snapshot).map_ok(pages).try_flatten().boxed()
+    }
+
+    async fn purge(&self, election: ElectionId, _: Vec<Partition>) -> Result<()> {
+        let Some(number) = self.rolls.read().get(&election).map(|roll| roll.number) else { return Ok(()) };
+        let (first, last) = roll::ids(number).into_inner();
+        // Voters go first: without their ballots they could vote again.
+        for table in ["voters", "ballots"] {
+            let delete = move |transaction: &Transaction<'_>| {
+                let rows = format!("SELECT id FROM {table} WHERE id BETWEEN ? AND ? LIMIT {PAGE}");
+                Ok(transaction.execute(&format!("DELETE FROM {table} WHERE id IN ({rows})"), (first, last))?)
+            };
+            while self.writer.run(move |desk| desk.transaction(delete)).await? > 0 {}
+        }
+        self.writer
+            .run(move |desk| {
+                desk.transaction(|transaction| {
+                    transaction.execute("DELETE FROM standings WHERE roll = ?", [number])?;
+                    Ok(transaction.execute("DELETE FROM rolls WHERE roll = ?", [number])?)
+                })?;
+                desk.rolls.write().remove(&election);
+                Ok(())
+            })
+            .await
+    }
+}
