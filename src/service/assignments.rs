@@ -1,0 +1,242 @@
+//! A signed-in member's elections. A record holds only when its member voted; the rest follows from the election.
+
+use super::{
+    Error, Result, Service,
+    fresh::Need,
+    identity::within_deadline,
+    live::{Listed, Live},
+};
+use crate::{
+    domain::{
+        definition::default_organiser,
+        election::{Election, Phase},
+        ids::{ElectionId, VoterId, VoterKey},
+    },
+    store::Kind,
+};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize, de::IntoDeserializer};
+use std::sync::Arc;
+use utoipa::{IntoParams, ToSchema};
+
+const MAX_PAGE_SIZE: usize = 100;
+
+/// In the order of sorting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Canceled,
+    Completed,
+    Expired,
+    Upcoming,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SortField {
+    Name,
+    Status,
+    Opens,
+    #[default]
+    Closes,
+    UpdatedAt,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    #[default]
+    Asc,
+    Desc,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct AssignmentQuery {
+    pub organiser: String,
+    /// One status, or several with commas between them.
+    pub status: String,
+    #[param(inline)]
+    pub sort_field: SortField,
+    #[param(inline)]
+    pub sort: Direction,
+    pub page: usize,
+    /// More than 100 counts as 100.
+    pub page_size: usize,
+}
+
+impl Default for AssignmentQuery {
+    fn default() -> Self {
+        let (sort_field, sort) = Default::default();
+        Self { organiser: default_organiser(), status: String::new(), sort_field, sort, page: 0, page_size: 20 }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AssignmentPage {
+    pub page: usize,
+    pub page_size: usize,
+    pub total_pages: usize,
+    pub total_results: usize,
+    pub results: Vec<AssignmentView>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AssignmentView {
+    pub election_id: ElectionId,
+    pub name: String,
+    pub status: Status,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub opens: Option<Timestamp>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub closes: Option<Timestamp>,
+    /// When it reached its status.
+    #[schema(value_type = String, format = DateTime)]
+    pub updated_at: Timestamp,
+}
+
+struct Row<'a> {
+    /// The sort field, then the name, which makes the order total and so stable across pages.
+    order: (i64, usize),
+    listed: &'a Listed,
+    status: Status,
+    updated_at: Timestamp,
+}
+
+/// The status and when it was reached, or `None` for an assignment that is not shown.
+fn status(
+    election: &Election,
+    completed_at: Option<Timestamp>,
+    now: Timestamp,
+    cutoff: Timestamp,
+) -> Option<(Status, Timestamp)> {
+    let (status, at) = match (election.phase(now), completed_at) {
+        (Phase::Draft | Phase::Deleted, _) => return None,
+        (_, Some(at)) if at <= cutoff => return None,
+        (Phase::Canceled, _) => (Status::Canceled, election.ends()?),
+        (_, Some(at)) => (Status::Completed, at),
+        (Phase::Closed, None) => (Status::Expired, election.ends()?),
+        (Phase::Upcoming, None) => return Some((Status::Upcoming, election.opened_at?)),
+        (Phase::Open, None) => return Some((Status::Active, election.starts()?)),
+    };
+    (at > cutoff).then_some((status, at))
+}
+
+impl Service {
+    /// Assignments that reached a final status by this moment are gone.
+    pub(super) fn retention_cutoff(&self) -> Timestamp {
+        self.now().checked_sub(self.options.assignment_retention).unwrap_or(Timestamp::MIN)
+    }
+
+    /// It comes before the 204, so that every replica shows `completed` from then on.
+    pub(super) async fn complete_assignment(&self, live: &Live, voter: VoterKey) -> Result<()> {
+        if live.election.terms.sign_in {
+            self.store.complete(live.organiser.member(voter), live.election.election_id, self.now()).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn assignments(self: &Arc<Self>, token: &str, query: AssignmentQuery) -> Result<AssignmentPage> {
+        within_deadline(async {
+            let voter_id = self.signed_in(token).await?;
+            self.assignments_of(&VoterId::parse(&voter_id).map_err(|_| Error::BadCredential)?, query).await
+        })
+        .await
+    }
+
+    pub async fn assignments_of(
+        self: &Arc<Self>,
+        voter: &VoterId<'_>,
+        query: AssignmentQuery,
+    ) -> Result<AssignmentPage> {
+        let parse = |name: &str| Status::deserialize(name.trim().into_deserializer());
+        let wanted: Result<Vec<_>, serde::de::value::Error> = query.status.split_terminator(',').map(parse).collect();
+        let wanted = wanted.map_err(|error| Error::Invalid(format!("status: {error}")))?;
+        let page_size = query.page_size.min(MAX_PAGE_SIZE);
+        if page_size == 0 {
+            return Err(Error::Invalid("page_size must be at least 1".into()));
+        }
+        let keys = self.keys.organiser(&query.organiser);
+        let catalogue = self.catalogue(Need::BestKnown).await?;
+        let assignments = {
+            let _admitted = self.admit().await?;
+            self.store.assignments(keys.member(keys.voter(voter))).await?
+        };
+
+        let (now, cutoff) = (self.now(), self.retention_cutoff());
+        let rows = assignments.iter().filter_map(|assignment| {
+            let listed = catalogue.elections.get(&assignment.election)?;
+            let (status, updated_at) = status(&listed.election, assignment.completed_at, now, cutoff)?;
+            let moment = |moment: Option<Timestamp>| moment.map_or(i64::MAX, Timestamp::as_microsecond);
+            let field = match query.sort_field {
+                SortField::Name => 0,
+                SortField::Status => status as i64,
+                SortField::Opens => moment(listed.election.starts()),
+                SortField::Closes => moment(listed.election.ends()),
+                SortField::UpdatedAt => moment(Some(updated_at)),
+            };
+            (wanted.is_empty() || wanted.contains(&status)).then_some(Row {
+                order: (field, listed.name_rank),
+                listed,
+                status,
+                updated_at,
+            })
+        });
+        let mut rows: Vec<_> = rows.collect();
+        let (total_results, skipped) = (rows.len(), query.page.saturating_mul(page_size));
+        let view = |row: &Row<'_>| AssignmentView {
+            election_id: row.listed.election.election_id,
+            name: row.listed.election.terms.name.clone(),
+            status: row.status,
+            opens: row.listed.election.starts(),
+            closes: row.listed.election.ends(),
+            updated_at: row.updated_at,
+        };
+        let results = page_of(&mut rows, skipped, page_size, query.sort).iter().map(view).collect();
+        Ok(AssignmentPage {
+            page: query.page,
+            page_size,
+            total_pages: total_results.div_ceil(page_size),
+            total_results,
+            results,
+        })
+    }
+
+    /// Removes from the store what retention has taken off the lists. It touches nothing but assignments.
+    pub async fn expire_assignments(&self) -> Result<()> {
+        let (elections, now, cutoff) =
+            (self.documents::<Election>(None, Kind::Election).await?, self.now(), self.retention_cutoff());
+        let with_sign_in: Vec<_> = elections.iter().filter(|election| election.terms.sign_in).collect();
+        if with_sign_in.is_empty() {
+            return Ok(());
+        }
+        let over = |election: &&Election| {
+            matches!(election.phase(now), Phase::Closed | Phase::Canceled)
+                && election.ends().is_some_and(|end| end <= cutoff)
+        };
+        Ok(self
+            .store
+            .sweep(with_sign_in.into_iter().filter(over).map(|election| election.election_id).collect(), cutoff)
+            .await?)
+    }
+}
+
+/// Sorts only the page that is asked for.
+fn page_of<'a, 'b>(rows: &'a mut [Row<'b>], skipped: usize, size: usize, direction: Direction) -> &'a [Row<'b>] {
+    let compare = |a: &Row<'_>, b: &Row<'_>| {
+        if direction == Direction::Asc { a.order.cmp(&b.order) } else { b.order.cmp(&a.order) }
+    };
+    if skipped >= rows.len() {
+        return &[];
+    }
+    rows.select_nth_unstable_by(skipped, compare);
+    let rest = &mut rows[skipped..];
+    let size = size.min(rest.len());
+    rest.select_nth_unstable_by(size - 1, compare);
+    rest[..size].sort_unstable_by(compare);
+    &rest[..size]
+}

@@ -1,0 +1,108 @@
+//! Data too large for one document. Its parts are written first, and count only once an election points to them.
+
+use super::{Error, Result, Service, documents::write};
+use crate::{
+    domain::{
+        election::Blob,
+        ids::ElectionId,
+        text::{Base64, Hex32},
+    },
+    store::{Guard, Kind, StoreError},
+};
+use aws_lc_rs::digest;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::time::Duration;
+use uuid::Uuid;
+
+/// A multiple of a receipt's length, and under 1 MB as base64.
+const PART_BYTES: usize = 512 * 1_024;
+
+#[derive(Serialize, Deserialize)]
+struct Part {
+    data: Base64,
+}
+
+fn part_name(blob: Uuid, part: u32) -> String {
+    format!("{blob}-{part}")
+}
+
+pub struct BlobWriter<'a> {
+    service: &'a Service,
+    election: ElectionId,
+    id: Uuid,
+    parts: u32,
+    pending: Vec<u8>,
+    digest: digest::Context,
+}
+
+impl BlobWriter<'_> {
+    pub async fn push(&mut self, mut bytes: &[u8]) -> Result<()> {
+        self.digest.update(bytes);
+        while let Some((head, rest)) = bytes.split_at_checked(PART_BYTES - self.pending.len()) {
+            self.pending.extend_from_slice(head);
+            self.flush().await?;
+            bytes = rest;
+        }
+        self.pending.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let part = Part { data: Base64(std::mem::take(&mut self.pending)) };
+        let mut pauses = (0..8).map(|doublings| Duration::from_millis(100 << doublings));
+        let attempt = || write(Kind::Part, part_name(self.id, self.parts), &part, Guard::None);
+        // A part is large enough to be throttled, and a whole count should not fail for that.
+        while let Err(error) = self.service.store.write(self.election, vec![attempt()?]).await {
+            tokio::time::sleep(pauses.next().filter(|_| self.service.store.is_shared()).ok_or(error)?).await;
+        }
+        self.parts += 1;
+        Ok(())
+    }
+
+    pub async fn finish(mut self) -> Result<Blob> {
+        if !self.pending.is_empty() {
+            self.flush().await?;
+        }
+        Ok(Blob { id: self.id, parts: self.parts, sha256: self.digest.finish().into() })
+    }
+}
+
+impl Service {
+    pub(super) fn blob_writer(&self, election: ElectionId) -> BlobWriter<'_> {
+        let digest = digest::Context::new(&digest::SHA256);
+        BlobWriter { service: self, election, id: Uuid::new_v4(), parts: 0, pending: Vec::new(), digest }
+    }
+
+    pub(super) async fn write_blob(&self, election: ElectionId, value: &impl Serialize) -> Result<Blob> {
+        let mut writer = self.blob_writer(election);
+        writer.push(&serde_json::to_vec(value)?).await?;
+        writer.finish().await
+    }
+
+    pub(super) async fn blob_part(&self, election: ElectionId, blob: Blob, part: u32) -> Result<Vec<u8>> {
+        let found = self.document::<Part>(election, Kind::Part, &part_name(blob.id, part)).await?;
+        // The blob was replaced after its election was read.
+        Ok(found.ok_or(StoreError::Conflict)?.0.data.0)
+    }
+
+    pub(super) async fn read_blob<T: DeserializeOwned + Send + 'static>(
+        &self,
+        election: ElectionId,
+        blob: Blob,
+    ) -> Result<T> {
+        let mut bytes = Vec::new();
+        for part in 0..blob.parts {
+            bytes.extend(self.blob_part(election, blob, part).await?);
+        }
+        if Hex32::sha256(&bytes) != blob.sha256 {
+            return Err(Error::internal("stored data does not match its digest"));
+        }
+        Ok(tokio::task::spawn_blocking(move || serde_json::from_slice(&bytes)).await??)
+    }
+
+    pub(super) async fn delete_blobs(&self, election: ElectionId, blobs: impl IntoIterator<Item = Blob>) -> Result<()> {
+        let names =
+            blobs.into_iter().flat_map(|blob| (0..blob.parts).map(move |part| part_name(blob.id, part))).collect();
+        Ok(self.store.delete(election, Kind::Part, names).await?)
+    }
+}

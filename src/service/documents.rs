@@ -1,0 +1,122 @@
+//! Typed access to an election's documents. Every change to an election is written together with its audit entry.
+
+use super::{Error, Result, Service};
+use crate::{
+    domain::{
+        audit::{AuditEntry, Head},
+        ballot::Party,
+        election::Election,
+        ids::ElectionId,
+    },
+    store::{Guard, Kind, StoreError, Write},
+};
+use jiff::Timestamp;
+use serde::{Serialize, de::DeserializeOwned};
+
+/// How often a change is tried when others keep getting in first.
+pub const ATTEMPTS: usize = 20;
+
+pub fn write(kind: Kind, name: impl ToString, body: &impl Serialize, guard: Guard) -> Result<Write> {
+    Ok(Write { kind, name: name.to_string(), body: serde_json::to_value(body)?, guard })
+}
+
+fn audit_name(number: u32) -> String {
+    format!("{number:09}")
+}
+
+impl Service {
+    pub(super) async fn document<T: DeserializeOwned>(
+        &self,
+        id: ElectionId,
+        kind: Kind,
+        name: &str,
+    ) -> Result<Option<(T, Guard)>> {
+        let Some((body, version)) = self.store.read(id, kind, name).await? else { return Ok(None) };
+        Ok(Some((serde_json::from_value(body)?, Guard::Unchanged(version))))
+    }
+
+    pub(super) async fn documents<T: DeserializeOwned>(&self, id: Option<ElectionId>, kind: Kind) -> Result<Vec<T>> {
+        self.store.list(id, kind).await?.into_iter().map(|body| Ok(serde_json::from_value(body)?)).collect()
+    }
+
+    /// The latest state, even of a deleted election.
+    pub(super) async fn stored(&self, id: ElectionId) -> Result<Option<(Election, Guard)>> {
+        self.document(id, Kind::Election, &id.to_string()).await
+    }
+
+    /// The latest state, past every cache.
+    pub async fn election(&self, id: ElectionId) -> Result<Election> {
+        let election = self.stored(id).await?.map(|(election, _)| election);
+        election.filter(|election| !election.is_deleted()).ok_or(Error::ElectionNotFound)
+    }
+
+    /// In ballot order.
+    pub async fn parties(&self, election: &Election) -> Result<Vec<Party>> {
+        let stored: Vec<Party> = self.documents(Some(election.election_id), Kind::Party).await?;
+        let mut stored: foldhash::HashMap<_, _> = stored.into_iter().map(|party| (party.party_id, party)).collect();
+        let parties = election.party_ids.iter().map(|id| stored.remove(id)).collect::<Option<_>>();
+        parties.ok_or_else(|| Error::Unavailable("a party of the election is missing from the store".into()))
+    }
+
+    /// Returns false if the election changed after `guard` was read.
+    pub(super) async fn save(&self, election: &mut Election, guard: Guard, action: &str, detail: &str) -> Result<bool> {
+        let id = election.election_id;
+        let entry = election.audit.append(id, self.now(), action, detail);
+        let name = audit_name(entry.number);
+        let writes =
+            vec![write(Kind::Election, id, election, guard)?, write(Kind::Audit, &name, &entry, Guard::Absent)?];
+        let outcome = self.store.write(id, writes).await;
+        self.elections.forget(id);
+        // The store may have committed and lost its reply.
+        if outcome.is_ok()
+            || self.document(id, Kind::Audit, &name).await?.is_some_and(|(stored, _): (AuditEntry, _)| stored == entry)
+        {
+            tracing::info!(election = %id, action, "audited");
+            return Ok(true);
+        }
+        match outcome {
+            Ok(()) | Err(StoreError::Conflict) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Applies `step` to the latest state. It returns the audit entry's detail, or `None` to change nothing.
+    pub(super) async fn change<E>(
+        &self,
+        id: ElectionId,
+        action: &str,
+        mut step: impl FnMut(&mut Election, Timestamp) -> Result<Option<String>, E>,
+    ) -> Result<Election>
+    where
+        Error: From<E>,
+    {
+        for _ in 0..ATTEMPTS {
+            let (mut election, guard) =
+                self.stored(id).await?.filter(|(e, _)| !e.is_deleted()).ok_or(Error::ElectionNotFound)?;
+            let Some(detail) = step(&mut election, self.now())? else { return Ok(election) };
+            if self.save(&mut election, guard, action, &detail).await? {
+                return Ok(election);
+            }
+        }
+        Err(StoreError::Conflict.into())
+    }
+
+    /// Adds an audit entry for something that is kept outside the election's document.
+    pub(super) async fn note(&self, id: ElectionId, action: &str, detail: String) -> Result<()> {
+        self.change(id, action, |_, _| Ok::<_, Error>(Some(detail.clone()))).await.map(drop)
+    }
+
+    /// The log up to the state of `election`, refused if its chain is broken.
+    pub(super) async fn audit_log(&self, election: &Election) -> Result<Vec<AuditEntry>> {
+        let id = election.election_id;
+        let mut log: Vec<AuditEntry> = self.documents(Some(id), Kind::Audit).await?;
+        log.retain(|entry| entry.number <= election.audit.entries);
+        log.sort_by_key(|entry| entry.number);
+        let broken = match Head::of(id, &log) {
+            Ok(head) if head == election.audit => return Ok(log),
+            Ok(head) => election.audit.entries.min(head.entries + 1),
+            Err(number) => number,
+        };
+        Err(Error::NotAllowed(format!("the audit log of {id} was altered: its chain breaks at entry {broken}")))
+    }
+}

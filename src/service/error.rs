@@ -1,0 +1,121 @@
+use crate::{
+    domain::{
+        ballot::NotOnBallot, definition::Flaw, election::Refusal, outcome::OutcomeError, seal::SealError,
+        trustees::ShareError,
+    },
+    store::StoreError,
+};
+
+/// Every way a request can fail. No message holds a credential or a choice.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("The body is larger than {0} bytes.")]
+    TooLarge(usize),
+    #[error("Send the body as application/json.")]
+    NotJson,
+    #[error("The body did not arrive in time.")]
+    SlowBody,
+    #[error("There is no such voter, or the credential is not valid.")]
+    BadCredential,
+    #[error("The admin token is missing or wrong.")]
+    BadAdminToken,
+    #[error("Voting has not opened.")]
+    NotOpen,
+    #[error("Voting has closed.")]
+    Closed,
+    #[error("The election was canceled.")]
+    Canceled,
+    #[error("There is no such route.")]
+    RouteNotFound,
+    #[error("This route does not take that method.")]
+    WrongMethod,
+    #[error("There is no such election.")]
+    ElectionNotFound,
+    #[error("There is no such party in this election.")]
+    PartyNotFound,
+    #[error("That party has no such candidate.")]
+    CandidateNotFound,
+    #[error("No ballot in this election has that receipt.")]
+    ReceiptNotFound,
+    #[error("The result has not been published.")]
+    NotPublished,
+    #[error("That voter is not on the roll.")]
+    VoterNotFound,
+    #[error("Sign-in is not set up on this server.")]
+    SignInOff,
+    #[error("This voter has already voted.")]
+    AlreadyVoted,
+    #[error("{0}")]
+    NotAllowed(String),
+    #[error("It may hold real votes, so deleting it must be confirmed.")]
+    Unconfirmed,
+    #[error(transparent)]
+    Share(#[from] ShareError),
+    #[error("The server is starting or stopping.")]
+    NotReady,
+    /// This and the next three hold their cause, which is for the log.
+    #[error("The ballot was not stored. Send it again.")]
+    NotStored(String),
+    #[error("The ballot may or may not be stored. Send it again with the same Idempotency-Key.")]
+    OutcomeUnknown(String),
+    #[error("The service cannot do this just now. Try again.")]
+    Unavailable(String),
+    #[error("The service failed. Its log has the cause.")]
+    Internal(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::Internal(cause.to_string())
+    }
+
+    /// What lies behind a failure of the service itself.
+    pub fn cause(&self) -> Option<&str> {
+        match self {
+            Self::NotStored(cause) | Self::OutcomeUnknown(cause) | Self::Unavailable(cause) | Self::Internal(cause) => {
+                Some(cause)
+            }
+            _ => None,
+        }
+    }
+
+    /// The most telling text, for logs and for the admin.
+    pub fn explained(&self) -> String {
+        self.cause().map_or_else(|| self.to_string(), str::to_owned)
+    }
+}
+
+macro_rules! convert {
+    ($($from:ty => $variant:ident),*) => {$(
+        impl From<$from> for Error {
+            fn from(error: $from) -> Self {
+                Self::$variant(error.to_string())
+            }
+        }
+    )*};
+}
+
+convert!(
+    StoreError => Unavailable,
+    Flaw => Invalid,
+    Refusal => NotAllowed,
+    OutcomeError => NotAllowed,
+    SealError => Internal,
+    serde_json::Error => Internal,
+    std::io::Error => Internal,
+    csv::Error => Internal,
+    tokio::task::JoinError => Internal
+);
+
+impl From<NotOnBallot> for Error {
+    fn from(missing: NotOnBallot) -> Self {
+        match missing {
+            NotOnBallot::Party => Self::PartyNotFound,
+            NotOnBallot::Candidate => Self::CandidateNotFound,
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The cached state of elections. Only ids that exist get an entry, so no request can grow this cache.
+
+use super::{
+    Error, Result, Service,
+    casting::DEADLINE,
+    fresh::{Fresh, MAX_AGE, Need},
+};
+use crate::{
+    domain::{
+        ballot::Ballot, code::CodeKey, election::Election, ids::ElectionId, keys::OrganiserKeys, receipt::ReceiptKey,
+        seal::Sealer, text::Hex32,
+    },
+    store::Kind,
+};
+use foldhash::HashMap;
+use futures::FutureExt;
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use std::sync::Arc;
+
+/// All that a vote needs before it touches the store.
+pub struct Live {
+    pub election: Election,
+    pub ballot: Arc<Ballot>,
+    /// A party's id is new whenever its content is, so a digest of the ids stands for the whole ballot.
+    pub ballot_revision: Hex32,
+    pub sealer: Arc<Sealer>,
+    pub codes: CodeKey,
+    pub receipts: ReceiptKey,
+    pub organiser: OrganiserKeys,
+}
+
+#[derive(Default)]
+pub struct Slot {
+    live: Fresh<Live>,
+    /// Each vote holds it shared, so that taking it exclusively waits out this process's votes.
+    pub gate: tokio::sync::RwLock<()>,
+}
+
+pub struct Listed {
+    pub election: Election,
+    pub codes: CodeKey,
+    /// Its place when sorted by name, so that lists need not compare text.
+    pub name_rank: usize,
+}
+
+/// Every election, deleted ones too.
+pub struct Catalogue {
+    pub elections: HashMap<ElectionId, Listed>,
+    /// Changes whenever any election does.
+    pub revision: Hex32,
+    /// The sorted moments at which some election's phase changes by itself.
+    pub turning_points: Vec<Timestamp>,
+}
+
+#[derive(Default)]
+pub struct Elections {
+    slots: RwLock<HashMap<ElectionId, Arc<Slot>>>,
+    catalogue: Fresh<Catalogue>,
+}
+
+impl Elections {
+    /// For an id that is known to exist.
+    fn slot(&self, id: ElectionId) -> Arc<Slot> {
+        self.slots.write().entry(id).or_default().clone()
+    }
+
+    pub fn forget(&self, id: ElectionId) {
+        self.slot(id).live.forget();
+        self.catalogue.forget();
+    }
+}
+
+impl Service {
+    /// Nobody else changes a store that is not shared, so its cached state never ages.
+    fn need(&self, need: Need) -> Need {
+        if self.store.is_shared() { need } else { Need::Unforgotten }
+    }
+
+    pub(super) async fn catalogue(self: &Arc<Self>, need: Need) -> Result<Arc<Catalogue>> {
+        self.elections.catalogue.get(self.need(need), |_| self.clone().load_catalogue().boxed()).await
+    }
+
+    async fn load_catalogue(self: Arc<Self>) -> Result<Arc<Catalogue>> {
+        let mut elections: Vec<Election> = self.documents(None, Kind::Election).await?;
+        elections.sort_by_cached_key(|election| (election.terms.name.to_lowercase(), election.election_id));
+        let revision = Hex32::sha256(&elections.iter().flat_map(|election| election.audit.hash.0).collect::<Vec<_>>());
+        let mut turning_points: Vec<_> =
+            elections.iter().flat_map(|e| [e.terms.opens, e.terms.closes]).flatten().collect();
+        turning_points.sort();
+        let listed = |(name_rank, election): (usize, Election)| {
+            (election.election_id, Listed { codes: self.keys.codes(election.election_id), election, name_rank })
+        };
+        Ok(Arc::new(Catalogue {
+            elections: elections.into_iter().enumerate().map(listed).collect(),
+            revision,
+            turning_points,
+        }))
+    }
+
+    pub(super) async fn slot(self: &Arc<Self>, id: ElectionId, need: Need) -> Result<Arc<Slot>> {
+        if let Some(slot) = self.elections.slots.read().get(&id) {
+            return Ok(slot.clone());
+        }
+        let known = Box::pin(self.catalogue(need)).await?.elections.contains_key(&id);
+        known.then(|| self.elections.slot(id)).ok_or(Error::ElectionNotFound)
+    }
+
+    pub(super) async fn live_in(self: &Arc<Self>, slot: &Slot, id: ElectionId, need: Need) -> Result<Arc<Live>> {
+        let live = slot.live.get(self.need(need), |previous| self.clone().load_live(id, previous).boxed()).await?;
+        if live.election.is_deleted() { Err(Error::ElectionNotFound) } else { Ok(live) }
+    }
+
+    /// An election that the public may see.
+    pub(super) async fn public(self: &Arc<Self>, id: ElectionId, need: Need) -> Result<Arc<Live>> {
+        let live = self.live_in(&*self.slot(id, need).await?, id, need).await?;
+        if live.election.is_public() { Ok(live) } else { Err(Error::ElectionNotFound) }
+    }
+
+    async fn load_live(self: Arc<Self>, id: ElectionId, previous: Option<Arc<Live>>) -> Result<Arc<Live>> {
+        let (election, _) = self.stored(id).await?.ok_or(Error::ElectionNotFound)?;
+        let ballot = match &previous {
+            Some(same) if same.election.audit == election.audit => return Ok(same.clone()),
+            _ if election.is_deleted() => Arc::new(Ballot::new(Vec::new())),
+            Some(old) if old.election.party_ids == election.party_ids && !old.election.is_deleted() => {
+                old.ballot.clone()
+            }
+            _ => Arc::new(Ballot::new(self.parties(&election).await?)),
+        };
+        let sealer = match previous.filter(|old| old.election.public_key() == election.public_key()) {
+            Some(old) => old.sealer.clone(),
+            None => Arc::new(Sealer::new(id, election.public_key())?),
+        };
+        let (codes, receipts) = (self.keys.codes(id), self.keys.receipts(id));
+        let organiser = self.keys.organiser(&election.terms.organiser);
+        let ballot_revision =
+            Hex32::sha256(&election.party_ids.iter().flat_map(|id| id.0.into_bytes()).collect::<Vec<_>>());
+        Ok(Arc::new(Live { election, ballot, ballot_revision, sealer, codes, receipts, organiser }))
+    }
+
+    /// Call it after reading that voting has ended. Once it returns, no replica can acknowledge a new ballot.
+    pub(super) async fn wait_out_votes(&self, id: ElectionId) {
+        if self.store.is_shared() {
+            tokio::time::sleep(MAX_AGE + DEADLINE + self.options.clock_skew).await;
+        } else {
+            let slot = self.elections.slot(id);
+            slot.live.forget();
+            drop(slot.gate.write().await);
+        }
+    }
+}
