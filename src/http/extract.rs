@@ -1,0 +1,72 @@
+//! Reading requests, within bounds and with problem details for every refusal.
+
+use crate::{
+    domain::ids::ElectionId,
+    service::{Error, Result},
+};
+use axum::{
+    body::{Body, Bytes, HttpBody},
+    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
+    http::{HeaderMap, header, request::Parts},
+};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use serde::de::DeserializeOwned;
+use std::time::Duration;
+
+const ADMIN_BODY_BYTES: usize = 32 << 20;
+
+/// The election that the path names.
+pub struct Id(pub ElectionId);
+
+impl<S: Send + Sync> FromRequestParts<S> for Id {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let parameters = RawPathParams::from_request_parts(parts, state).await.ok();
+        parameters.and_then(|all| all.iter().next()?.1.parse().ok()).map(Self).ok_or(Error::ElectionNotFound)
+    }
+}
+
+pub async fn json_bytes(headers: &HeaderMap, body: Body, limit: usize, wait: Duration) -> Result<Bytes> {
+    let media_type =
+        headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().split(|&byte| byte == b';').next());
+    if !media_type.is_some_and(|media_type| media_type.trim_ascii().eq_ignore_ascii_case(b"application/json")) {
+        return Err(Error::NotJson);
+    }
+    if body.size_hint().lower() > limit as u64 {
+        return Err(Error::TooLarge(limit));
+    }
+    match tokio::time::timeout(wait, Limited::new(body, limit).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(Error::TooLarge(limit)),
+        Ok(Err(_)) => Err(Error::Invalid("The body broke off.".into())),
+        Err(_) => Err(Error::SlowBody),
+    }
+}
+
+/// The body of an admin request.
+pub struct AdminJson<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for AdminJson<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let (parts, body) = request.into_parts();
+        let bytes = json_bytes(&parts.headers, body, ADMIN_BODY_BYTES, Duration::from_secs(60)).await?;
+        serde_json::from_slice(&bytes)
+            .map(Self)
+            .map_err(|error| Error::Invalid(format!("The body is not valid: {error}")))
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        axum::extract::Query::try_from_uri(&parts.uri)
+            .map(|query| Self(query.0))
+            .map_err(|error| Error::Invalid(error.body_text()))
+    }
+}

@@ -1,0 +1,103 @@
+//! The REST API.
+
+pub mod admin;
+mod cached;
+mod extract;
+mod identity;
+mod observe;
+mod operations;
+mod pages;
+pub mod problem;
+mod public;
+pub mod roll;
+pub mod server;
+mod sign_in;
+mod vote;
+
+pub use identity::{Gateway, Token};
+
+use crate::service::{Error, Service};
+use axum::{
+    Router,
+    http::{HeaderValue, Method, header},
+    middleware,
+};
+use std::sync::{Arc, atomic::AtomicBool};
+use tower_http::cors::{AllowOrigin, CorsLayer};
+use utoipa::{
+    OpenApi,
+    openapi::security::{Http, HttpAuthScheme, SecurityScheme},
+};
+use utoipa_axum::router::OpenApiRouter;
+
+pub struct App {
+    pub service: Arc<Service>,
+    pub admin_token: Token,
+    pub metrics_token: Option<Token>,
+    pub gateway: Gateway,
+    /// Without a trailing slash.
+    pub public_url: String,
+    pub cors_origins: Vec<HeaderValue>,
+    /// False until the server is ready, and again once it is stopping.
+    pub ready: AtomicBool,
+}
+
+type State = axum::extract::State<Arc<App>>;
+type Routes = OpenApiRouter<Arc<App>>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Votum", license(name = "MIT", identifier = "MIT")),
+    components(schemas(problem::Problem)),
+    tags((name = "voter"), (name = "results"), (name = "admin"), (name = "operations"))
+)]
+struct Description;
+
+fn api(guard: impl FnOnce(Routes) -> Routes) -> (Router<Arc<App>>, utoipa::openapi::OpenApi) {
+    let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
+        .merge(public::routes())
+        .merge(vote::routes())
+        .merge(sign_in::routes())
+        .merge(operations::routes())
+        .merge(guard(admin::routes().merge(roll::routes())))
+        .split_for_parts();
+    for scheme in ["voter", "admin"] {
+        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+        description.components.get_or_insert_default().add_security_scheme(scheme, bearer);
+    }
+    (router, description)
+}
+
+pub fn description() -> utoipa::openapi::OpenApi {
+    api(|routes| routes).1
+}
+
+pub fn router(app: Arc<App>) -> Router {
+    let (api, description) =
+        api(|admin| admin.route_layer(middleware::from_fn_with_state(app.clone(), identity::admin_only)));
+    let observe = observe::Observe::new(app.service.metrics.clone(), description.paths.paths.keys());
+    let router = api
+        .merge(pages::routes(description))
+        .fallback(async || Error::RouteNotFound)
+        .method_not_allowed_fallback(async || Error::WrongMethod)
+        .layer(observe);
+    let router = if app.cors_origins.is_empty() { router } else { router.layer(cors(&app.cors_origins)) };
+    router.with_state(app)
+}
+
+fn cors(origins: &[HeaderValue]) -> CorsLayer {
+    let any = origins.iter().any(|origin| origin == "*");
+    CorsLayer::new()
+        .allow_origin(if any { AllowOrigin::any() } else { AllowOrigin::list(origins.to_vec()) })
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers([
+            header::AUTHORIZATION,
+            header::CONTENT_TYPE,
+            header::IF_NONE_MATCH,
+            vote::IDEMPOTENCY_KEY,
+            identity::VOTER,
+            identity::DISTRICT,
+        ])
+        .expose_headers([vote::RECEIPT, header::RETRY_AFTER, header::ETAG, observe::REQUEST_ID])
+        .max_age(std::time::Duration::from_secs(7_200))
+}

@@ -1,0 +1,49 @@
+//! The voter's pages and the API's documentation.
+
+use super::{
+    App,
+    cached::{REVALIDATE, serve},
+};
+use crate::{
+    service::{Result, output::Rendered},
+    web,
+};
+use axum::{
+    Router,
+    extract::Request,
+    http::{HeaderValue, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use std::sync::Arc;
+use tokio::sync::OnceCell;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+pub fn routes(description: utoipa::openapi::OpenApi) -> Router<Arc<App>> {
+    // Without a validator, the page asks no third party.
+    let docs =
+        SwaggerUi::new("/docs").url("/openapi.json", description).config(Config::default().validator_url("none"));
+    web::ASSETS.iter().fold(Router::from(docs), |router, &(path, content)| {
+        let route = if path == "index.html" { "/".to_owned() } else { format!("/assets/{path}") };
+        let rendered = Arc::new(OnceCell::new());
+        router.route(&route, get(async move |request| asset(&rendered, path, content, request).await))
+    })
+}
+
+async fn asset(
+    rendered: &OnceCell<Rendered>,
+    path: &str,
+    content: &'static [u8],
+    request: Request,
+) -> Result<Response> {
+    let render = async || tokio::task::spawn_blocking(|| Rendered::compressed(content.to_vec())).await?;
+    let page = rendered.get_or_try_init(render).await?;
+    let protection = [
+        (header::CONTENT_SECURITY_POLICY, web::CONTENT_SECURITY_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::X_FRAME_OPTIONS, "DENY"),
+        (header::REFERRER_POLICY, "no-referrer"),
+    ];
+    Ok((protection, serve(request.headers(), page, HeaderValue::from_static(web::content_type(path)), REVALIDATE))
+        .into_response())
+}

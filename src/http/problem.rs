@@ -1,0 +1,84 @@
+//! Errors as RFC 9457 problem details.
+
+use crate::{domain::trustees::ShareError, service::Error};
+use axum::{
+    Json,
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Problem {
+    pub title: String,
+    pub status: u16,
+    /// Stable, for programs to act on.
+    pub code: String,
+    pub detail: String,
+    /// With `wrong-share`, the share's position among those sent, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<usize>,
+}
+
+/// Why the service failed. It travels with the reply to the log, and is not sent.
+#[derive(Clone)]
+pub struct Cause(pub String);
+
+fn classify(error: &Error) -> (StatusCode, &'static str) {
+    use StatusCode as S;
+    match error {
+        Error::Invalid(_) => (S::BAD_REQUEST, "invalid-request"),
+        Error::Share(ShareError::Wrong(_)) => (S::BAD_REQUEST, "wrong-share"),
+        Error::Share(_) => (S::BAD_REQUEST, "invalid-shares"),
+        Error::BadCredential => (S::UNAUTHORIZED, "bad-credential"),
+        Error::BadAdminToken => (S::UNAUTHORIZED, "bad-admin-token"),
+        Error::NotOpen => (S::FORBIDDEN, "not-open"),
+        Error::Closed => (S::FORBIDDEN, "closed"),
+        Error::Canceled => (S::FORBIDDEN, "canceled"),
+        Error::RouteNotFound => (S::NOT_FOUND, "route-not-found"),
+        Error::ElectionNotFound => (S::NOT_FOUND, "election-not-found"),
+        Error::PartyNotFound => (S::NOT_FOUND, "party-not-found"),
+        Error::CandidateNotFound => (S::NOT_FOUND, "candidate-not-found"),
+        Error::ReceiptNotFound => (S::NOT_FOUND, "receipt-not-found"),
+        Error::NotPublished => (S::NOT_FOUND, "result-not-published"),
+        Error::VoterNotFound => (S::NOT_FOUND, "voter-not-found"),
+        Error::SignInOff => (S::NOT_FOUND, "sign-in-off"),
+        Error::WrongMethod => (S::METHOD_NOT_ALLOWED, "method-not-allowed"),
+        Error::SlowBody => (S::REQUEST_TIMEOUT, "body-timeout"),
+        Error::AlreadyVoted => (S::CONFLICT, "already-voted"),
+        Error::NotAllowed(_) => (S::CONFLICT, "not-allowed"),
+        Error::Unconfirmed => (S::CONFLICT, "confirmation-needed"),
+        Error::TooLarge(_) => (S::PAYLOAD_TOO_LARGE, "body-too-large"),
+        Error::NotJson => (S::UNSUPPORTED_MEDIA_TYPE, "unsupported-media-type"),
+        Error::Internal(_) => (S::INTERNAL_SERVER_ERROR, "internal"),
+        Error::NotReady => (S::SERVICE_UNAVAILABLE, "not-ready"),
+        Error::NotStored(_) => (S::SERVICE_UNAVAILABLE, "not-stored"),
+        Error::OutcomeUnknown(_) => (S::SERVICE_UNAVAILABLE, "outcome-unknown"),
+        Error::Unavailable(_) => (S::SERVICE_UNAVAILABLE, "unavailable"),
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let (status, code) = classify(&self);
+        let problem = Problem {
+            title: status.canonical_reason().unwrap_or_default().to_owned(),
+            status: status.as_u16(),
+            code: code.to_owned(),
+            detail: self.to_string(),
+            share: if let Self::Share(ShareError::Wrong(position)) = self { Some(position) } else { None },
+        };
+        let headers = [(header::CONTENT_TYPE, "application/problem+json"), (header::CACHE_CONTROL, "no-store")];
+        let mut reply = (status, headers, Json(problem)).into_response();
+        let extra = match status {
+            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            _ => None,
+        };
+        reply.headers_mut().extend(extra.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        if let Some(cause) = self.cause() {
+            reply.extensions_mut().insert(Cause(cause.to_owned()));
+        }
+        reply
+    }
+}

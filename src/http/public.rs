@@ -1,0 +1,125 @@
+//! What anyone may read. All of it comes from caches.
+
+use super::{
+    Routes, State,
+    cached::{JSON, REVALIDATE, serve},
+    extract::Id,
+    problem::Problem,
+};
+use crate::{
+    domain::{ballot::Party, ids::ElectionId, outcome::Outcome, trustees::Trustees},
+    service::{
+        Result,
+        listings::PublicElection,
+        results::{Audience, DistrictResults, Report},
+    },
+};
+use axum::{
+    Json,
+    body::Body,
+    extract::Request,
+    http::{HeaderValue, header},
+    response::{IntoResponse, Response},
+};
+use utoipa_axum::routes;
+
+/// A ballot is frozen before the public sees it.
+const FROZEN: HeaderValue = HeaderValue::from_static("public, max-age=3600");
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(elections))
+        .routes(routes!(election))
+        .routes(routes!(parties))
+        .routes(routes!(trustees))
+        .routes(routes!(result))
+        .routes(routes!(district_results))
+        .routes(routes!(result_csv))
+        .routes(routes!(record))
+}
+
+/// List the elections, without drafts
+#[utoipa::path(get, path = "/election", tag = "voter", security(()), responses((status = 200, body = [PublicElection])))]
+async fn elections(app: State, request: Request) -> Result<Response> {
+    let page = app.service.elections_page().await?;
+    Ok(serve(request.headers(), &page, JSON, REVALIDATE))
+}
+
+/// One election's schedule and state
+#[utoipa::path(get, path = "/election/{electionId}", tag = "voter", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, body = PublicElection), (status = 404, body = Problem)))]
+async fn election(app: State, Id(id): Id, request: Request) -> Result<Response> {
+    let page = app.service.election_page(id).await?;
+    Ok(serve(request.headers(), &page, JSON, REVALIDATE))
+}
+
+/// The parties and their candidates, in ballot order
+#[utoipa::path(get, path = "/election/{electionId}/party", tag = "voter", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, body = [Party]), (status = 404, body = Problem)))]
+async fn parties(app: State, Id(id): Id, request: Request) -> Result<Response> {
+    let page = app.service.parties_page(id).await?;
+    Ok(serve(request.headers(), &page, JSON, FROZEN))
+}
+
+/// The digests by which a trustee checks their share, or null without trustees
+#[utoipa::path(get, path = "/election/{electionId}/trustees", tag = "voter", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, body = Option<Trustees>), (status = 404, body = Problem)))]
+async fn trustees(app: State, Id(id): Id) -> Result<Json<Option<Trustees>>> {
+    app.service.trustees(id).await.map(Json)
+}
+
+fn attachment(name: String) -> [(header::HeaderName, String); 2] {
+    [
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
+    ]
+}
+
+pub async fn report(
+    app: State,
+    audience: Audience,
+    id: ElectionId,
+    report: Report,
+    request: Request,
+) -> Result<Response> {
+    let page = app.service.result_page(audience, id, report).await?;
+    Ok(if let Report::Csv = report {
+        let csv = serve(request.headers(), &page, HeaderValue::from_static("text/csv; charset=utf-8"), REVALIDATE);
+        (attachment(format!("result-{id}.csv")), csv).into_response()
+    } else {
+        serve(request.headers(), &page, JSON, REVALIDATE)
+    })
+}
+
+pub async fn signed_record(app: State, audience: Audience, id: ElectionId) -> Result<Response> {
+    let body = Body::from_stream(app.service.record(audience, id).await?);
+    Ok(([(header::CONTENT_TYPE, JSON)], attachment(format!("record-{id}.json")), body).into_response())
+}
+
+/// The published result
+#[utoipa::path(get, path = "/election/{electionId}/result", tag = "results", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, body = Outcome), (status = 404, body = Problem)))]
+async fn result(app: State, Id(id): Id, request: Request) -> Result<Response> {
+    report(app, Audience::Public, id, Report::Totals, request).await
+}
+
+/// The published result by district, with small districts pooled
+#[utoipa::path(get, path = "/election/{electionId}/result/districts", tag = "results", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, body = DistrictResults), (status = 404, body = Problem)))]
+async fn district_results(app: State, Id(id): Id, request: Request) -> Result<Response> {
+    report(app, Audience::Public, id, Report::Districts, request).await
+}
+
+/// The published result as a table
+#[utoipa::path(get, path = "/election/{electionId}/result/csv", tag = "results", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, content_type = "text/csv", body = String), (status = 404, body = Problem)))]
+async fn result_csv(app: State, Id(id): Id, request: Request) -> Result<Response> {
+    report(app, Audience::Public, id, Report::Csv, request).await
+}
+
+/// The signed election record, for `votum verify`
+#[utoipa::path(get, path = "/election/{electionId}/record", tag = "results", security(()), params(("electionId" = String, Path)),
+    responses((status = 200, body = Object), (status = 404, body = Problem)))]
+async fn record(app: State, Id(id): Id) -> Result<Response> {
+    signed_record(app, Audience::Public, id).await
+}
