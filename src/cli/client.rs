@@ -1,0 +1,172 @@
+//! Calls a running server's admin API.
+
+use super::{
+    files,
+    settings::{ADMIN_TOKEN_FILE, Common},
+};
+use crate::{
+    domain::{ids::ElectionId, trustees::Trustees},
+    http::{admin::ServerInfo, problem::Problem},
+    service::elections::AdminElection,
+};
+use anyhow::{Context, Result, anyhow};
+use reqwest::{Method, Response, StatusCode, header};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Serialize, de::DeserializeOwned};
+use std::{path::PathBuf, time::Duration};
+
+/// Every admin request but the creation of an election and the reissue of a code is harmless to repeat.
+const ATTEMPTS: u32 = 7;
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: String,
+    token: Source,
+    public_url: Option<String>,
+}
+
+/// The file is read only when needed, so that a command which calls no server works without it.
+#[derive(Clone)]
+enum Source {
+    Given(SecretString),
+    File(PathBuf),
+}
+
+/// The server's answer, for commands that act on its `code`.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.detail)]
+pub struct Refused(pub Problem);
+
+pub fn problem(error: &anyhow::Error) -> Option<&Problem> {
+    error.downcast_ref().map(|Refused(problem)| problem)
+}
+
+impl Client {
+    pub fn new(common: &Common) -> Result<Self> {
+        let token =
+            common.admin_token.clone().map_or_else(|| Source::File(common.data.join(ADMIN_TOKEN_FILE)), Source::Given);
+        Self::build(&common.url, token, common.public_url.clone())
+    }
+
+    pub fn with_token(url: &str, token: &SecretString) -> Result<Self> {
+        Self::build(url, Source::Given(token.clone()), None)
+    }
+
+    fn build(url: &str, token: Source, public_url: Option<String>) -> Result<Self> {
+        let http = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(10))
+            .read_timeout(Duration::from_secs(600))
+            // Below the server's own limit, so that a request never meets a closing connection.
+            .pool_idle_timeout(Duration::from_secs(10))
+            .redirect(reqwest::redirect::Policy::none());
+        // Plain HTTP must not show the token to a proxy, and needs no trusted roots, which a small image may lack.
+        let http = if url.starts_with("http:") { http.no_proxy().tls_certs_only([]) } else { http };
+        Ok(Self { http: http.build()?, url: url.to_owned(), token, public_url })
+    }
+
+    fn token(&self) -> Result<SecretString> {
+        match &self.token {
+            Source::Given(token) => Ok(token.clone()),
+            Source::File(path) => files::read_secret(path).context(
+                "no admin token; set VOTUM_ADMIN_TOKEN, or VOTUM_DATA to the folder of a running `votum serve`",
+            ),
+        }
+    }
+
+    async fn request(&self, method: Method, path: &str, body: Option<Vec<u8>>, attempts: u32) -> Result<Response> {
+        let mut request =
+            self.http.request(method, format!("{}/admin{path}", self.url)).bearer_auth(self.token()?.expose_secret());
+        if let Some(body) = body {
+            request = request.header(header::CONTENT_TYPE, "application/json").body(body);
+        }
+        for attempt in 1.. {
+            let last = attempt == attempts;
+            match request.try_clone().context("cannot repeat the request")?.send().await {
+                Ok(reply) if reply.status().is_success() => return Ok(reply),
+                Ok(reply) if last || !matches!(reply.status().as_u16(), 502..=504) => {
+                    return Err(self.refusal(reply).await);
+                }
+                Err(error) if last || error.is_connect() => return Err(self.unreachable(error)),
+                _ => tokio::time::sleep(Duration::from_millis(100 << attempt)).await,
+            }
+        }
+        unreachable!("the last attempt returns")
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> anyhow::Error {
+        anyhow!("cannot reach a votum server at {} (VOTUM_URL): {}", self.url, anyhow!(error).root_cause())
+    }
+
+    async fn refusal(&self, reply: Response) -> anyhow::Error {
+        let status = reply.status();
+        match reply.json::<Problem>().await {
+            Ok(_) if status == StatusCode::UNAUTHORIZED => {
+                anyhow!("{} refused the admin token (VOTUM_ADMIN_TOKEN)", self.url)
+            }
+            Ok(problem) => Refused(problem).into(),
+            Err(_) => anyhow!("{} answered {status}; is VOTUM_URL a votum server?", self.url),
+        }
+    }
+
+    /// Repeats the request while the server says that it is busy.
+    pub async fn send(&self, method: Method, path: &str, body: Option<&impl Serialize>) -> Result<Response> {
+        self.request(method, path, body.map(serde_json::to_vec).transpose()?, ATTEMPTS).await
+    }
+
+    pub async fn call(&self, method: Method, path: &str) -> Result<Response> {
+        self.request(method, path, None, ATTEMPTS).await
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        Ok(self.call(Method::GET, path).await?.json().await?)
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        Ok(self.send(Method::POST, path, Some(body)).await?.json().await?)
+    }
+
+    pub async fn post_once<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        Ok(self.request(Method::POST, path, Some(serde_json::to_vec(body)?), 1).await?.json().await?)
+    }
+
+    /// Takes a step of the lifecycle that needs no body.
+    pub async fn step(&self, id: ElectionId, step: &str) -> Result<AdminElection> {
+        Ok(self.call(Method::POST, &format!("/election/{id}/{step}")).await?.json().await?)
+    }
+
+    pub async fn election(&self, id: ElectionId) -> Result<AdminElection> {
+        self.get(&format!("/election/{id}")).await
+    }
+
+    /// Needs no token, so that a trustee can check their share.
+    pub async fn trustees(&self, id: ElectionId) -> Result<Option<Trustees>> {
+        let reply = self
+            .http
+            .get(format!("{}/election/{id}/trustees", self.url))
+            .send()
+            .await
+            .map_err(|error| self.unreachable(error))?;
+        if reply.status().is_success() { Ok(reply.json().await?) } else { Err(self.refusal(reply).await) }
+    }
+
+    /// With this command's own public address, if it has one.
+    pub async fn server(&self) -> Result<ServerInfo> {
+        let server: ServerInfo = self.get("/server").await?;
+        Ok(ServerInfo { public_url: self.public_url.clone().unwrap_or(server.public_url), ..server })
+    }
+
+    pub async fn delete(&self, id: ElectionId, confirmed: bool) -> Result<()> {
+        let path = format!("/election/{id}?confirmed={confirmed}");
+        while self.call(Method::DELETE, &path).await?.status() == StatusCode::ACCEPTED {
+            eprintln!("Still deleting");
+            tokio::time::sleep(Duration::from_secs(3)).await;
+        }
+        Ok(())
+    }
+}
+
+/// The code is in the fragment, which browsers send to no server or proxy.
+pub fn link(public_url: &str, code: &str) -> String {
+    [public_url, "/#code=", code].concat()
+}

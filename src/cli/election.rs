@@ -1,0 +1,318 @@
+//! `votum election …`
+
+use super::{
+    client::{Client, problem},
+    election_file,
+    files::{self, NewFile},
+    terminal::{Format, confirm, moment, say, say_json, table},
+};
+use crate::{
+    domain::{
+        ballot::Party,
+        definition::{PartyList, Terms},
+        election::Phase,
+        ids::ElectionId,
+        outcome::Outcome,
+        trustees::Trustees,
+    },
+    http::admin::{Extension, NewElection, Winners},
+    service::elections::AdminElection,
+};
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use reqwest::Method;
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a commented example file
+    Init {
+        #[arg(default_value = "election.toml")]
+        file: PathBuf,
+        /// Replace the file if it exists
+        #[arg(long)]
+        force: bool,
+    },
+    /// Show the terms and the ballot of a file, or of an election on the server
+    Preview {
+        #[arg(value_name = "FILE_OR_ID")]
+        source: String,
+    },
+    /// Create a draft, and print its id
+    Create {
+        file: PathBuf,
+        #[command(flatten)]
+        split: Split,
+    },
+    /// Replace a draft's terms and ballot. Its roll and codes stay
+    Update { id: ElectionId, file: PathBuf },
+    /// List the elections
+    List {
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Show an election's terms, state and record key
+    Show {
+        id: ElectionId,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Check a trustee's share, without sending it anywhere
+    CheckShare { id: ElectionId, file: PathBuf },
+    /// Freeze the ballot. Voting starts now, or at `opens`
+    Open { id: ElectionId },
+    /// Close later than planned
+    Extend {
+        id: ElectionId,
+        /// Like 2030-03-08T18:00:00, in the election's time zone or with an offset
+        #[arg(long)]
+        closes: String,
+    },
+    /// End voting for good
+    Close { id: ElectionId },
+    /// End voting with no count
+    Cancel {
+        id: ElectionId,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Record who won the lot for tied seats
+    Lot {
+        id: ElectionId,
+        /// A party's name or id; once for each tied seat
+        #[arg(long = "winner", value_name = "PARTY", required = true)]
+        winners: Vec<String>,
+    },
+    /// Make the result public
+    Publish { id: ElectionId },
+    /// Delete an election with its roll, ballots and result. Its audit log stays
+    Delete {
+        id: ElectionId,
+        /// Do not ask, even if it holds real votes
+        #[arg(long)]
+        yes: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Split {
+    /// Split the key among this many trustees, so that the server cannot unseal ballots alone
+    #[arg(long, value_name = "N", requires_all = ["threshold", "shares"])]
+    trustees: Option<u8>,
+    /// How many of the trustees the count needs
+    #[arg(long, value_name = "K", requires = "trustees")]
+    threshold: Option<u8>,
+    /// A new folder for the trustees' share files
+    #[arg(long, value_name = "FOLDER", requires = "trustees")]
+    shares: Option<PathBuf>,
+}
+
+impl Split {
+    /// The shares are on disk before the election exists, so that no election is ever without them.
+    fn deal(self) -> Result<Option<Trustees>> {
+        let (Some(count), Some(threshold), Some(folder)) = (self.trustees, self.threshold, self.shares) else {
+            return Ok(None);
+        };
+        let (trustees, shares) = Trustees::deal(threshold, count)?;
+        let path = |number: usize| folder.join(format!("trustee-{number}.txt"));
+        anyhow::ensure!(
+            (1..=shares.len()).all(|n| !path(n).exists()),
+            "{} already holds shares; choose a new folder",
+            folder.display()
+        );
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        for (number, share) in (1..).zip(shares) {
+            let mut file = NewFile::private(&path(number), false)?;
+            writeln!(file, "# Votum share {number} of {count}. The count needs {threshold}. Keep it secret.\n{share}")?;
+            file.finish()?;
+        }
+        eprintln!("Give each file in {} to one trustee, then delete it there.", folder.display());
+        Ok(Some(trustees))
+    }
+}
+
+pub fn read_share(path: &Path) -> Result<String> {
+    Ok(files::read_text(path)?.lines().filter(|line| !line.starts_with('#')).collect())
+}
+
+impl Command {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let changed = match self {
+            Self::Init { file, force } => return init(&file, force),
+            Self::Preview { source } => return preview(client, &source).await,
+            Self::Create { file, split } => return create(client, &file, split).await,
+            Self::List { format } => return list(client.get("/election").await?, format),
+            Self::Show { id, format } => return show(&client.election(id).await?, format),
+            Self::CheckShare { id, file } => return check_share(client, id, &file).await,
+            Self::Delete { id, yes } => return delete(client, id, yes).await,
+            Self::Lot { id, winners } => return lot(client, id, &winners).await,
+            Self::Update { id, file } => {
+                let definition = election_file::read(&file)?;
+                client.send(Method::PUT, &format!("/election/{id}"), Some(&definition)).await?.json().await?
+            }
+            Self::Open { id } => client.step(id, "open").await?,
+            Self::Close { id } => client.step(id, "close").await?,
+            Self::Publish { id } => {
+                client.step(id, "publish").await?;
+                eprintln!("The result is public at {}/#results={id}", client.server().await?.public_url);
+                return Ok(());
+            }
+            Self::Extend { id, closes } => {
+                let zone = client.election(id).await?.terms.timezone;
+                let closes = election_file::moment(&closes, zone.as_deref()).map_err(anyhow::Error::msg)?;
+                client.post(&format!("/election/{id}/extend"), &Extension { closes }).await?
+            }
+            Self::Cancel { id, yes } => {
+                let election = client.election(id).await?.public;
+                let warning = format!("The ballots of {:?} can never be counted once it is canceled.", election.name);
+                confirm(yes || election.status == Phase::Canceled, &warning)?;
+                client.step(id, "cancel").await?
+            }
+        };
+        eprintln!("{}", state(&changed));
+        Ok(())
+    }
+}
+
+fn state(AdminElection { public, terms, .. }: &AdminElection) -> String {
+    let time = |word, at: Option<_>| at.map(|at| format!("; it {word} at {}", moment(at, terms.timezone.as_deref())));
+    let (name, status) = (&public.name, public.status.name());
+    match public.status {
+        Phase::Draft => format!("{name:?} is a draft."),
+        Phase::Upcoming => format!("{name:?} is frozen{}.", time("opens", public.opens).unwrap_or_default()),
+        Phase::Open => format!("{name:?} is open{}.", time("closes", public.closes).unwrap_or_default()),
+        _ => format!("{name:?} is {status}."),
+    }
+}
+
+fn init(path: &Path, force: bool) -> Result<()> {
+    let mut file = NewFile::public(path, force)?;
+    file.write_all(election_file::EXAMPLE.as_bytes())?;
+    file.finish()?;
+    eprintln!("Wrote {0}. Edit it, then run: votum election create {0}", path.display());
+    Ok(())
+}
+
+async fn create(client: &Client, file: &Path, split: Split) -> Result<()> {
+    let definition = election_file::read(file)?;
+    // Shares are dealt only once the server is known to answer.
+    client.server().await?;
+    let election: AdminElection =
+        client.post_once("/election", &NewElection { definition, trustees: split.deal()? }).await?;
+    say!("{}", election.public.election_id)
+}
+
+fn terms_rows(terms: &Terms) -> Vec<[String; 2]> {
+    let time = |at: Option<_>, step| {
+        at.map_or(format!("with `votum election {step}`"), |at| moment(at, terms.timezone.as_deref()))
+    };
+    let rows = [
+        ("Organiser", terms.organiser.clone()),
+        ("Opens", time(terms.opens, "open")),
+        ("Closes", time(terms.closes, "close")),
+        ("Seats", terms.seats.map_or("none".to_owned(), |rules| super::results::describe_rules(&rules))),
+        ("Sign-in", if terms.sign_in { "by code or OpenID Connect" } else { "by code" }.to_owned()),
+        ("Pooling", format!("districts with fewer than {} ballots", terms.min_district_ballots)),
+    ];
+    rows.map(|(name, value)| [name.to_owned(), value]).into()
+}
+
+async fn preview(client: &Client, source: &str) -> Result<()> {
+    let (terms, parties) = match source.parse::<ElectionId>() {
+        Ok(id) => {
+            let list = |party: Party| PartyList {
+                name: party.name,
+                candidates: party.candidates.into_iter().map(|c| c.name).collect(),
+            };
+            let parties: Vec<Party> = client.get(&format!("/election/{id}/party")).await?;
+            (client.election(id).await?.terms, parties.into_iter().map(list).collect())
+        }
+        Err(_) => election_file::read(source.as_ref()).map(|definition| (definition.terms, definition.parties))?,
+    };
+    say!("{}", table(["Name", &terms.name], terms_rows(&terms)))?;
+    for (number, party) in (1..).zip(parties) {
+        say!("\n{number}. {}", party.name)?;
+        (1..).zip(party.candidates).try_for_each(|(number, name)| say!("   {number}. {name}"))?;
+    }
+    Ok(())
+}
+
+fn status(election: &AdminElection) -> &'static str {
+    match (election.public.published, election.counted) {
+        (true, _) => "published",
+        (_, true) => "counted",
+        _ => election.public.status.name(),
+    }
+}
+
+fn list(elections: Vec<AdminElection>, format: Format) -> Result<()> {
+    if format == Format::Json {
+        return say_json(&elections);
+    }
+    let row = |election: &AdminElection| {
+        let time = |at: Option<_>| at.map(|at| moment(at, election.terms.timezone.as_deref())).unwrap_or_default();
+        let public = &election.public;
+        [
+            public.election_id.to_string(),
+            status(election).to_owned(),
+            time(public.opens),
+            time(public.closes),
+            public.name.clone(),
+        ]
+    };
+    say!("{}", table(["Id", "Status", "Opens", "Closes", "Name"], elections.iter().map(row)))
+}
+
+fn show(election: &AdminElection, format: Format) -> Result<()> {
+    if format == Format::Json {
+        return say_json(election);
+    }
+    let public = &election.public;
+    let custody = election
+        .trustees
+        .as_ref()
+        .map(|trustees| format!("{} of {} trustees", trustees.threshold, trustees.share_digests.len()));
+    let row = |name: &str, value: String| [name.to_owned(), value];
+    let mut rows = vec![row("Id", public.election_id.to_string()), row("Status", status(election).to_owned())];
+    rows.extend(terms_rows(&Terms { opens: public.opens, closes: public.closes, ..election.terms.clone() }));
+    rows.push(row("Count needs", custody.unwrap_or("the server's secret".to_owned())));
+    rows.push(row("Record key", public.record_key.to_string()));
+    say!("{}", table(["Name", &public.name], rows))
+}
+
+async fn check_share(client: &Client, id: ElectionId, file: &Path) -> Result<()> {
+    let trustees = client.trustees(id).await?.context("this election has no trustees")?;
+    let holder = trustees
+        .holder(&read_share(file)?)
+        .with_context(|| format!("{} is not a share of this election", file.display()))?;
+    say!("{} is the valid share of trustee {holder} of {}.", file.display(), trustees.share_digests.len())
+}
+
+async fn delete(client: &Client, id: ElectionId, yes: bool) -> Result<()> {
+    match client.delete(id, yes).await {
+        Err(error) if problem(&error).is_some_and(|problem| problem.code == "confirmation-needed") => {
+            let name = client.election(id).await?.public.name;
+            confirm(false, &format!("{name:?} has been opened, and any votes in it will be lost for good."))?;
+            client.delete(id, true).await?;
+        }
+        outcome => outcome?,
+    }
+    eprintln!("Deleted {id}.");
+    Ok(())
+}
+
+async fn lot(client: &Client, id: ElectionId, winners: &[String]) -> Result<()> {
+    let outcome: Outcome = client.get(&format!("/election/{id}/result")).await?;
+    let find = |wanted: &String| {
+        let party = outcome.parties.iter().find(|party| party.name == *wanted || wanted.parse() == Ok(party.party_id));
+        party.map(|party| party.party_id).with_context(|| format!("there is no party {wanted:?} in this election"))
+    };
+    let winners = Winners { winners: winners.iter().map(find).collect::<Result<_>>()? };
+    client.send(Method::POST, &format!("/election/{id}/lot"), Some(&winners)).await?;
+    eprintln!("The lot is recorded.");
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! The `votum` command. Data goes to standard output; progress and messages go to standard error.
+
+mod client;
+mod count;
+mod election;
+mod election_file;
+mod evidence;
+mod files;
+mod import;
+mod plan;
+mod results;
+mod roll;
+mod roll_file;
+mod seed;
+mod serve;
+mod settings;
+mod terminal;
+mod turnout;
+
+use anyhow::Result;
+use clap::{
+    CommandFactory, Parser, Subcommand,
+    error::{ContextKind, ErrorKind},
+};
+use client::Client;
+use std::process::ExitCode;
+use terminal::say;
+
+#[derive(Parser)]
+#[command(name = "votum", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: settings::Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the demo election from throwaway data
+    Demo(serve::Demo),
+    /// Serve real elections
+    Serve(serve::Serve),
+    #[command(flatten)]
+    Remote(Remote),
+    /// Check an election record, with no server
+    Verify(evidence::Verify),
+    /// Put a backup into an empty data folder
+    Restore(evidence::Restore),
+    /// Size and price an election on Azure
+    Plan(plan::Plan),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print what a deployment must agree with, as JSON
+    #[command(hide = true)]
+    Describe {
+        /// Print `.env.example` instead
+        #[arg(long)]
+        env: bool,
+    },
+}
+
+/// The commands that call a running server.
+#[derive(Subcommand)]
+enum Remote {
+    /// Put the demo election, open, on a running server
+    Seed(seed::Seed),
+    /// Create, open, close and publish elections
+    #[command(subcommand)]
+    Election(election::Command),
+    /// Add and remove voters, and give out codes
+    #[command(subcommand)]
+    Roll(roll::Command),
+    /// Show how many have voted
+    Turnout(turnout::Turnout),
+    /// Count a closed election
+    Count(count::Count),
+    /// Print the result
+    Results(results::Results),
+    /// Print the audit log, after checking its chain
+    Audit(evidence::Audit),
+    /// Write the signed election record
+    Export(evidence::Export),
+    /// Copy a running server's embedded store, without its secret
+    Backup(evidence::Backup),
+}
+
+impl Remote {
+    async fn run(self, client: &Client) -> Result<()> {
+        match self {
+            Self::Seed(command) => command.run(client).await,
+            Self::Election(command) => command.run(client).await,
+            Self::Roll(command) => command.run(client).await,
+            Self::Turnout(command) => command.run(client).await,
+            Self::Count(command) => command.run(client).await,
+            Self::Results(command) => command.run(client).await,
+            Self::Audit(command) => command.run(client).await,
+            Self::Export(command) => command.run(client).await,
+            Self::Backup(command) => command.run(client).await,
+        }
+    }
+}
+
+fn run(Cli { command, common }: Cli) -> Result<()> {
+    match command {
+        Command::Demo(command) => command.run(common),
+        Command::Serve(command) => command.run(common),
+        Command::Remote(command) => {
+            // Commands read and write files on this thread, while a worker keeps their requests moving.
+            let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+            runtime.block_on(async {
+                let client = Client::new(&common)?;
+                tokio::select! {
+                    outcome = command.run(&client) => outcome,
+                    // Returning, rather than dying, removes unfinished files.
+                    _ = tokio::signal::ctrl_c() => anyhow::bail!("interrupted"),
+                }
+            })
+        }
+        Command::Verify(command) => command.run(),
+        Command::Restore(command) => command.run(&common),
+        Command::Plan(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "votum", &mut script);
+            terminal::write(&script)
+        }
+        Command::Describe { env: true } => terminal::write(settings::example(&Cli::command()).as_bytes()),
+        Command::Describe { env: false } => say!("{:#}", settings::describe(&Cli::command())?),
+    }
+}
+
+/// One line for a bad value, which names the setting's variable as well as its flag.
+fn bad_value(error: &clap::Error) -> Option<String> {
+    let flag = error.get(ContextKind::InvalidArg)?.to_string();
+    let variable = settings::variable_of(&Cli::command(), flag.split(' ').next()?)?;
+    let cause = match (error.kind(), error.get(ContextKind::ValidValue)) {
+        (ErrorKind::ValueValidation, _) => std::error::Error::source(error)?.to_string(),
+        (ErrorKind::InvalidValue, Some(values)) => format!("use one of {values}"),
+        _ => return None,
+    };
+    Some(format!("{variable} ({flag}) is not valid: {cause}"))
+}
+
+pub fn main() -> ExitCode {
+    let outcome =
+        Cli::try_parse().map_err(|error| anyhow::Error::msg(bad_value(&error).unwrap_or_else(|| error.exit())));
+    match outcome.and_then(run) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<terminal::ReaderGone>() => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
