@@ -7,13 +7,15 @@ import socket
 import ssl
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+Found = TypeVar("Found")
 BINARY = Path(os.environ["VOTUM_BIN"]).resolve()
+EMULATOR = Path(os.environ["VOTUM_EMULATOR_BIN"]).resolve()
 # None of the caller's own VOTUM_* settings may reach a test.
 ENVIRONMENT = {"PATH": os.environ["PATH"], "COSMOS_DISABLE_IMDS": "1"}
 
@@ -65,13 +67,16 @@ def running(command: Sequence[str | Path], settings: dict[str, str], folder: Pat
         process.wait()
 
 
-def wait_until_ready(port: int, tls: ssl.SSLContext | None = None) -> None:
+def wait_for(find: Callable[[], Found | None]) -> Found:
+    """Calls `find` until it returns something. A refused connection counts as not yet."""
     deadline = time.monotonic() + 30
     while time.monotonic() < deadline:
-        try:
-            if get(port, described()["probes"]["readiness"], tls).status == 200:
-                return
-        except OSError:
-            pass
+        with suppress(OSError):
+            if found := find():
+                return found
         time.sleep(0.1)
-    raise AssertionError(f"nothing is ready on port {port}")
+    raise AssertionError("gave up waiting")
+
+
+def wait_until_ready(port: int, tls: ssl.SSLContext | None = None) -> None:
+    wait_for(lambda: get(port, described()["probes"]["readiness"], tls).status == 200)

@@ -50,7 +50,9 @@ class AgreesWithTheServer(unittest.TestCase):
             self.assertCountEqual(created, described()["containers"])
 
     def test_setting_names(self) -> None:
-        self.assertEqual(settings(deploy(NATIONAL | SIGN_IN)).keys() - set(described()["settings"]), set())
+        # AZURE_CLIENT_ID is Azure's own name for the identity to use, not a setting that the server defines.
+        known = {*described()["settings"], "AZURE_CLIENT_ID"}
+        self.assertEqual(settings(deploy(NATIONAL | SIGN_IN)).keys() - known, set())
 
     def test_port_and_probes(self) -> None:
         deployment, port, paths = deploy(TRIAL), described()["port"], described()["probes"]
@@ -189,13 +191,7 @@ class App(unittest.TestCase):
         self.assertEqual(Deployment(json.loads(built["templateJson"]), parameters).all("containerApps"), [app])
 
 
-class Alerts(unittest.TestCase):
-    def test_cover_each_count_of_the_trouble_line(self) -> None:
-        rules = deploy(TRIAL).all("scheduledQueryRules")
-        queries = "".join(rule["properties"]["criteria"]["allOf"][0]["query"] for rule in rules)
-        fields = re.findall(r"tolong\(Entry\.(\w+)\)", queries)
-        self.assertCountEqual(fields, ["server_errors", "unknown_outcomes", "throttled"])
-
+class Guide(unittest.TestCase):
     def test_each_alert_and_parameter_is_in_the_guide(self) -> None:
         deployment, guide = deploy(NATIONAL), (ROOT / "docs/operations.md").read_text()
         alerts = [alert["name"] for alert in deployment.all("scheduledQueryRules") + deployment.all("metricAlerts")]

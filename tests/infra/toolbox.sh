@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by .ci/infra and .ci/loadtests: installs their tools in a cache outside the checkout, and lints Python.
 
-: "${VOTUM_BIN:?set it to a built votum}"
+: "${VOTUM_BIN:?set it to a built votum}" "${VOTUM_EMULATOR_BIN:?set it to the built emulator example}"
 toolbox=${XDG_CACHE_HOME:-$HOME/.cache}/votum-ci
 export COSMOS_DISABLE_IMDS=1 PYTHONDONTWRITEBYTECODE=1
 
