@@ -3,6 +3,7 @@
 
 pub mod emulator;
 mod server;
+mod stores;
 
 pub use server::*;
 

@@ -116,7 +116,11 @@ impl Site {
     pub async fn refuses(&self, arguments: &[&str], expected: &str) {
         let output = self.attempt(arguments).await;
         assert!(!output.success, "votum {arguments:?} should have failed");
-        assert!(output.stderr.contains(expected), "votum {arguments:?} should say {expected:?}, not {:?}", output.stderr);
+        assert!(
+            output.stderr.contains(expected),
+            "votum {arguments:?} should say {expected:?}, not {:?}",
+            output.stderr
+        );
     }
 
     pub async fn serve(&self) -> Server {
@@ -176,7 +180,11 @@ impl Reply {
 
     pub async fn try_to(request: RequestBuilder) -> reqwest::Result<Self> {
         let reply = request.send().await?;
-        Ok(Self { status: reply.status().as_u16(), headers: reply.headers().clone(), body: reply.bytes().await?.into() })
+        Ok(Self {
+            status: reply.status().as_u16(),
+            headers: reply.headers().clone(),
+            body: reply.bytes().await?.into(),
+        })
     }
 
     pub fn json(&self) -> Value {

@@ -1,0 +1,13 @@
+//! The binary, through its routes and commands.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod assignments;
+mod cosmos;
+mod evidence;
+mod issuer;
+mod listings;
+mod operations;
+mod sign_in;
+mod voting;

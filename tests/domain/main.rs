@@ -1,0 +1,12 @@
+//! The rules that need no store.
+
+mod seats;
+mod secrets;
+mod tally;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Seeded and quick, so that a failure repeats.
+fn seeded() -> Config {
+    Config { cases: 256, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,115 @@
+use proptest::prelude::*;
+use uuid::Uuid;
+use votum::domain::{
+    ballot::Choice,
+    code::{Claim, Code, LAST_GENERATION},
+    ids::{DistrictId, ElectionId, Partition, VoterKey},
+    keys::Keys,
+    limits,
+    receipt::Receipt,
+    seal::{Opener, PrivateKey, Sealer},
+    trustees::{ShareError, Trustees},
+};
+
+const ELECTION: ElectionId = ElectionId(Uuid::from_u128(1));
+const OTHER: ElectionId = ElectionId(Uuid::from_u128(2));
+
+fn keys(secret: &str) -> Keys {
+    Keys::new(&secret.into())
+}
+
+fn claims() -> impl Strategy<Value = Claim> {
+    let voter = prop_oneof![0..300u64, 0..=limits::NUMBER, VoterKey::HASHED..=u64::MAX];
+    (voter, prop_oneof![0..300u64, 0..=limits::NUMBER], prop_oneof![Just(0), any::<u8>()], 0..=LAST_GENERATION)
+        .prop_map(|(voter, district, shard, generation)| Claim {
+            voter: VoterKey(voter),
+            partition: Partition { district: DistrictId(district), shard },
+            generation,
+        })
+}
+
+proptest! {
+    #![proptest_config(super::seeded())]
+
+    #[test]
+    fn a_code_survives_typing_and_works_in_one_election_only(claim in claims()) {
+        let code = keys("a").codes(ELECTION).issue(claim);
+        let typed = code.to_lowercase().replace('-', "  ").replace('0', "O").replace('1', "l");
+        let parsed = Code::parse(typed.as_bytes()).unwrap();
+        prop_assert_eq!(keys("a").codes(ELECTION).check(&parsed), Some(claim));
+        prop_assert_eq!(keys("a").codes(OTHER).check(&parsed), None);
+        prop_assert_eq!(keys("b").codes(ELECTION).check(&parsed), None);
+    }
+
+    #[test]
+    fn no_single_typo_passes(claim in claims(), position: prop::sample::Index, symbol in "[2-9A-HJKMNP-TV-Z]?") {
+        let key = keys("a").codes(ELECTION);
+        let code = key.issue(claim).replace('-', "");
+        let (mut typed, position) = (code.clone(), position.index(code.len()));
+        typed.replace_range(position..=position, &symbol);
+        prop_assert!(typed == code || Code::parse(typed.as_bytes()).and_then(|code| key.check(&code)).is_none());
+    }
+
+    #[test]
+    fn arbitrary_text_is_no_code(text in "[0-9A-Z -]{0,200}|.{0,40}") {
+        prop_assert!(Code::parse(text.as_bytes()).and_then(|code| keys("a").codes(ELECTION).check(&code)).is_none());
+    }
+}
+
+#[test]
+fn a_receipt_repeats_only_for_the_same_voter_and_key() {
+    let key = keys("a").receipts(ELECTION);
+    let receipt = key.issue(VoterKey(7), Some(b"key"));
+    assert_eq!(receipt, key.issue(VoterKey(7), Some(b"key")));
+    assert_eq!(key.voter(receipt), Some(VoterKey(7)));
+    assert_ne!(receipt, key.issue(VoterKey(8), Some(b"key")));
+    assert_ne!(receipt, key.issue(VoterKey(7), Some(b"other")));
+    assert_ne!(key.issue(VoterKey(7), None), key.issue(VoterKey(7), None));
+    assert_eq!(keys("a").receipts(OTHER).voter(receipt), None);
+}
+
+#[test]
+fn a_ballot_unseals_only_whole_and_where_it_was_cast() {
+    let (key, choice, district, receipt) =
+        (PrivateKey::generate(), Choice { party: 200, candidate: 5_000 }, DistrictId(3), Receipt([9; 16]));
+    let sealer = Sealer::new(ELECTION, key.public()).unwrap();
+    let sealed = sealer.seal(choice, district, receipt).unwrap();
+    assert_ne!(
+        sealed[32..],
+        sealer.seal(choice, district, receipt).unwrap()[32..],
+        "equal choices must not look equal"
+    );
+
+    let wrapping = keys("a").wrapping(ELECTION);
+    let wrapped = wrapping.wrap(&key).unwrap();
+    assert!(keys("b").wrapping(ELECTION).recover(&wrapped).is_err());
+    let mut opener = Opener::new(ELECTION, &wrapping.recover(&wrapped).unwrap());
+    assert!(opener.open(sealed, district, receipt).unwrap() == choice);
+    assert!(opener.open(sealed, DistrictId(4), receipt).is_err());
+    assert!(opener.open(sealed, district, Receipt([8; 16])).is_err());
+    assert!(Opener::new(OTHER, &key).open(sealed, district, receipt).is_err());
+    assert!(Opener::new(ELECTION, &PrivateKey::generate()).open(sealed, district, receipt).is_err());
+    for position in 0..sealed.len() {
+        let mut altered = sealed;
+        altered[position] ^= 1;
+        assert!(opener.open(altered, district, receipt).is_err(), "byte {position}");
+    }
+}
+
+#[test]
+fn any_k_shares_give_the_key_and_fewer_do_not() {
+    let (trustees, shares) = Trustees::deal(3, 5).unwrap();
+    for subset in 0..32u32 {
+        let given: Vec<_> =
+            (0..5).filter(|share| subset >> share & 1 == 1).map(|share| shares[share].clone()).collect();
+        assert_eq!(
+            trustees.combine(&given).map(|key| key.public()).ok(),
+            (given.len() >= 3).then_some(trustees.public_key)
+        );
+    }
+    let foreign = Trustees::deal(3, 5).unwrap().1;
+    let error = |given: [&String; 3]| trustees.combine(&given.map(String::clone)).err();
+    assert_eq!(error([&shares[0], &foreign[1], &shares[2]]), Some(ShareError::Wrong(2)));
+    assert_eq!(error([&shares[0], &shares[0], &shares[2]]), Some(ShareError::TooFew { needed: 3, given: 2 }));
+    assert!([(1, 3), (4, 3), (0, 0)].iter().all(|&(k, n)| Trustees::deal(k, n).is_err()));
+}
