@@ -10,8 +10,8 @@ use crate::{
     store::{Guard, Kind, StoreError},
 };
 use aws_lc_rs::digest;
+use futures::TryFutureExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::time::Duration;
 use uuid::Uuid;
 
 /// A multiple of a receipt's length, and under 1 MB as base64.
@@ -49,12 +49,9 @@ impl BlobWriter<'_> {
 
     async fn flush(&mut self) -> Result<()> {
         let part = Part { data: Base64(std::mem::take(&mut self.pending)) };
-        let mut pauses = (0..8).map(|doublings| Duration::from_millis(100 << doublings));
-        let attempt = || write(Kind::Part, part_name(self.id, self.parts), &part, Guard::None);
-        // A part is large enough to be throttled, and a whole count should not fail for that.
-        while let Err(error) = self.service.store.write(self.election, vec![attempt()?]).await {
-            tokio::time::sleep(pauses.next().filter(|_| self.service.store.is_shared()).ok_or(error)?).await;
-        }
+        let part = write(Kind::Part, part_name(self.id, self.parts), &part, Guard::None)?;
+        // A part is large enough to be throttled.
+        self.service.persist(|| self.service.store.write(self.election, vec![part.clone()]).err_into()).await?;
         self.parts += 1;
         Ok(())
     }

@@ -163,12 +163,13 @@ impl Service {
     }
 
     async fn count(&self, id: ElectionId, key: PrivateKey, progress: &Mutex<CountStatus>) -> Result<()> {
-        if self.election(id).await?.counted.is_none() {
+        if self.persist(|| self.election(id)).await?.counted.is_none() {
             self.wait_out_votes(id).await;
         }
         progress.lock().state = CountState::Counting;
-        let election = self.election(id).await?;
-        let (districts, ballot) = (self.districts(&election).await?, Ballot::new(self.parties(&election).await?));
+        let election = self.persist(|| self.election(id)).await?;
+        let districts = self.persist(|| self.districts(&election)).await?;
+        let ballot = Ballot::new(self.persist(|| self.parties(&election)).await?);
         let mut pages = self.store.scan(id, tally::partitions(&districts));
         let opener = Opener::new(id, &key);
         let mut counter = Counter {
@@ -203,7 +204,7 @@ impl Service {
             sorted.push(&spawn_blocking(|| pile.sorted()).await??).await?;
         }
         let counted = Counted { receipts: sorted.finish().await?, units: self.write_blob(id, &units).await? };
-        self.keep(id, counted, ballots).await
+        self.persist(|| self.keep(id, counted, ballots)).await
     }
 
     /// A result that differs from an earlier count replaces it only while that is unpublished.
@@ -213,6 +214,11 @@ impl Service {
         let keep = |election: &mut Election, _| {
             unused = Some(new);
             match election.counted {
+                // An earlier try committed without saying so, and the election now points to these very blobs.
+                Some(old) if old.units == new.units => {
+                    unused = None;
+                    return Ok(None);
+                }
                 Some(old) if digests(old) == digests(new) => return Ok(None),
                 Some(_) if election.published => {
                     return Err(stop("the ballots now give another result than the published one"));
@@ -248,7 +254,8 @@ async fn run(running: Running, key: PrivateKey, status: CountStatus) {
         None => tracing::info!(election = %id, "the count is done"),
     }
     let state = if error.is_some() { CountState::Failed } else { CountState::Done };
-    if let Err(error) = service.report(&CountStatus { state, error, ..progress.into_inner() }).await {
+    let last = CountStatus { state, error, ..progress.into_inner() };
+    if let Err(error) = service.persist(|| service.report(&last)).await {
         tracing::warn!(election = %id, cause = error.explained(), "the count could not report its end, and will run again");
     }
 }

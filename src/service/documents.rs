@@ -12,6 +12,7 @@ use crate::{
 };
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
+use std::time::Duration;
 
 /// How often a change is tried when others keep getting in first.
 pub const ATTEMPTS: usize = 20;
@@ -25,6 +26,18 @@ fn audit_name(number: u32) -> String {
 }
 
 impl Service {
+    /// Repeats a step of a long job through a short outage of a remote store, so that the whole job does not fail.
+    pub(super) async fn persist<T, F: Future<Output = Result<T>>>(&self, step: impl Fn() -> F) -> Result<T> {
+        for doublings in 0..8 {
+            match step().await {
+                Err(Error::Unavailable(_)) if self.store.is_shared() => {}
+                outcome => return outcome,
+            }
+            tokio::time::sleep(Duration::from_millis(100 << doublings)).await;
+        }
+        step().await
+    }
+
     pub(super) async fn document<T: DeserializeOwned>(
         &self,
         id: ElectionId,
