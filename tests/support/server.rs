@@ -26,6 +26,11 @@ name = "Spaces"
 candidates = ["Cy", "Di"]
 "#;
 
+/// The binary under test. `TEST_BINARY` names another by its absolute path, such as a release build.
+pub fn binary() -> String {
+    std::env::var("TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_votum").to_owned())
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Backend {
     Embedded,
@@ -48,6 +53,11 @@ pub struct Output {
 
 impl Site {
     pub async fn new(backend: Backend) -> Self {
+        Self::with_partitions(backend, 0).await
+    }
+
+    /// A large election needs about one of the emulator's partitions for each district.
+    pub async fn with_partitions(backend: Backend, partitions: usize) -> Self {
         let site = Self { folder: Arc::new(tempfile::tempdir().unwrap()), settings: BTreeMap::new(), emulator: None }
             .with("COSMOS_DISABLE_IMDS", "1")
             .with("VOTUM_LISTEN", "127.0.0.1:0")
@@ -57,7 +67,7 @@ impl Site {
         if backend == Backend::Embedded {
             return site;
         }
-        let emulator = Emulator::start("127.0.0.1:0", 32).await.unwrap();
+        let emulator = Emulator::start("127.0.0.1:0", partitions.max(32).try_into().unwrap()).await.unwrap();
         let site = site.with("VOTUM_COSMOS_ENDPOINT", emulator.url.as_str()).with("VOTUM_COSMOS_KEY", emulator::KEY);
         Self { emulator: Some(emulator), ..site }
     }
@@ -93,7 +103,7 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_votum"));
+        let mut command = self.program(&binary());
         command.args(arguments);
         command
     }

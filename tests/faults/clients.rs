@@ -1,0 +1,143 @@
+//! Clients that are slow, idle, oversized or gone, and a server that is told to stop.
+
+use crate::{
+    casting::Booth,
+    support::{Backend, Server, on_both_stores},
+    until,
+};
+use std::time::Duration;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+    time::{sleep, timeout},
+};
+
+/// Twice what the server allows a client.
+const BOUND: Duration = Duration::from_secs(40);
+
+impl Server {
+    async fn connect(&self) -> std::io::Result<TcpStream> {
+        TcpStream::connect(self.url.trim_start_matches("http://")).await
+    }
+
+    async fn send(&self, bytes: &str) -> TcpStream {
+        let mut stream = self.connect().await.unwrap();
+        stream.write_all(bytes.as_bytes()).await.unwrap();
+        stream
+    }
+
+    /// Sends SIGTERM, and returns once the server has stopped listening.
+    pub async fn terminate(&self) {
+        self.signal("TERM").await;
+        until("it stops listening", async || self.connect().await.is_err()).await;
+    }
+}
+
+/// The head of a vote without its final empty line, and the body.
+fn vote(booth: &Booth, voter: usize) -> (String, String) {
+    let (election, body) = (&booth.election, booth.election.choice(0, None).to_string());
+    let head = format!(
+        "POST /election/{}/vote HTTP/1.1\r\nhost: votum\r\nauthorization: Bearer {}\r\n\
+         content-type: application/json\r\ncontent-length: {}\r\n",
+        election.id,
+        election.codes[voter],
+        body.len()
+    );
+    (head, body)
+}
+
+/// All that the server says before it ends the connection, which it must.
+async fn last_words(stream: &mut (impl AsyncReadExt + Unpin)) -> String {
+    let mut words = Vec::new();
+    // A reset ends it as well as a close does.
+    let _ = timeout(BOUND, stream.read_to_end(&mut words)).await.expect("the server kept the connection");
+    String::from_utf8(words).unwrap()
+}
+
+#[tokio::test]
+async fn slow_idle_and_oversized_clients_are_cut_off() {
+    let booth = Booth::open(Backend::Embedded, 2).await;
+    let (server, (head, body)) = (&booth.server, vote(&booth, 0));
+    let says = async |request: String, expected: &str| {
+        let words = last_words(&mut server.send(&request).await).await;
+        assert!(words.starts_with(expected), "{words:?} should start with {expected:?}");
+    };
+    let dripping_headers = async {
+        let (mut reader, mut writer) = server.send(&format!("{head}x-drip: ")).await.into_split();
+        let drip = async {
+            while writer.write_all(b"x").await.is_ok() {
+                sleep(Duration::from_millis(200)).await;
+            }
+        };
+        let (words, dripped) = tokio::join!(last_words(&mut reader), timeout(BOUND, drip));
+        assert!(dripped.is_ok() && !words.contains("204"));
+    };
+    let never_reading = async {
+        // Far more than the socket buffers hold.
+        const REQUESTS: usize = 2_000;
+        let mut stream = server.send(&"GET /openapi.json HTTP/1.1\r\nhost: votum\r\n\r\n".repeat(REQUESTS)).await;
+        let cut_off = async {
+            while stream.write_all(b"\r\n").await.is_ok() {
+                sleep(Duration::from_millis(200)).await;
+            }
+        };
+        timeout(BOUND, cut_off).await.expect("the server kept the connection");
+    };
+    let meanwhile = async {
+        sleep(Duration::from_secs(1)).await;
+        assert_eq!(booth.vote(1, None).await.verdict(), "204");
+    };
+    tokio::join!(
+        says(String::new(), ""),
+        says("GET /alive HTTP/1.1\r\nhost: votum\r\n\r\n".into(), "HTTP/1.1 200"),
+        says(format!("{head}\r\n{}", &body[..10]), "HTTP/1.1 408"),
+        says(format!("{head}x-large: {}", "x".repeat(33 << 10)), "HTTP/1.1 431"),
+        says(format!("{head}{}\r\n{body}", "x-many: x\r\n".repeat(200)), "HTTP/1.1 431"),
+        dripping_headers,
+        never_reading,
+        meanwhile,
+    );
+    assert!(!booth.has_voted(0).await);
+}
+
+async fn a_client_that_disconnects_leaves_a_whole_vote_or_none(backend: Backend) {
+    const VOTERS: usize = 60;
+    let booth = Booth::open(backend, VOTERS).await;
+    for voter in 0..VOTERS {
+        let (head, body) = vote(&booth, voter);
+        let request = format!("{head}\r\n{body}");
+        // The first ten break off within the request, and the others ever later after it.
+        let stream = booth.server.send(&request[..request.len() - 10_usize.saturating_sub(voter) * 15]).await;
+        std::thread::sleep(Duration::from_micros(voter.saturating_sub(10).pow(2) as u64 * 5));
+        drop(stream);
+    }
+    for voter in 0..VOTERS {
+        let verdict = booth.vote(voter, None).await.verdict();
+        assert!(verdict == "204" || (voter >= 10 && verdict == "409 already-voted"), "voter {voter}: {verdict}");
+    }
+    // The count refuses a mark without a ballot, and a ballot without a mark.
+    assert_eq!(booth.server.result(&booth.election.id).await["ballots"], VOTERS);
+}
+
+#[cfg(unix)]
+async fn sigterm_drains_a_request_that_has_begun(backend: Backend) {
+    let mut booth = Booth::open(backend, 1).await;
+    let (head, body) = vote(&booth, 0);
+    let _idle = booth.server.send("").await;
+    let mut stream = booth.server.send(&format!("{head}expect: 100-continue\r\n\r\n")).await;
+    let mut begun = [0; 25];
+    stream.read_exact(&mut begun).await.unwrap();
+    assert_eq!(&begun, b"HTTP/1.1 100 Continue\r\n\r\n");
+
+    booth.server.terminate().await;
+    stream.write_all(body.as_bytes()).await.unwrap();
+    assert!(last_words(&mut stream).await.starts_with("HTTP/1.1 204"));
+    assert!(timeout(BOUND, booth.server.process.wait()).await.unwrap().unwrap().success());
+
+    booth.server = booth.server.serve().await;
+    assert!(booth.has_voted(0).await);
+}
+
+on_both_stores!(a_client_that_disconnects_leaves_a_whole_vote_or_none);
+#[cfg(unix)]
+on_both_stores!(sigterm_drains_a_request_that_has_begun);

@@ -1,0 +1,125 @@
+//! Changes made to a store behind the service's back, which the count must notice.
+
+use crate::support::{Backend, Election, Site, emulator, on_both_stores};
+use azure_data_cosmos::{ContainerClient, CosmosClient, FeedScope, Query, TransactionalBatch};
+use futures::{TryStreamExt, future::join_all};
+use serde_json::{Value, json};
+use votum::store::cosmos::{self, CosmosSettings, Credential};
+
+/// One partition of the ballots' container.
+pub struct District {
+    container: ContainerClient,
+    key: String,
+}
+
+impl Site {
+    pub async fn cosmos(&self) -> CosmosClient {
+        let (endpoint, credential) = (self.emulator.as_ref().unwrap().url.clone(), Credential::key(emulator::KEY));
+        cosmos::client(&CosmosSettings { endpoint, database: "votum".into(), credential: credential.unwrap() })
+            .await
+            .unwrap()
+    }
+
+    pub async fn district(&self, election: &Election, district: u32) -> District {
+        let container = self.cosmos().await.database_client("votum").container_client("election-districts", None).await;
+        District { container: container.unwrap(), key: format!("{}/{district}", election.id) }
+    }
+}
+
+impl District {
+    pub async fn all(&self, kind: &str) -> Vec<Value> {
+        let query = Query::from("SELECT * FROM c WHERE c.type = @type").with_parameter("@type", kind).unwrap();
+        let found = Box::pin(self.container.query_items(query, FeedScope::partition(self.key.clone()), None)).await;
+        found.unwrap().try_collect().await.unwrap()
+    }
+
+    pub async fn first(&self, kind: &str) -> Value {
+        self.all(kind).await.remove(0)
+    }
+
+    pub async fn put(&self, document: Value) {
+        self.commit(TransactionalBatch::new(self.key.clone()).upsert_item(document, None).unwrap()).await;
+    }
+
+    async fn delete(&self, document: Value) {
+        let id = document["id"].as_str().unwrap().to_owned();
+        self.commit(TransactionalBatch::new(self.key.clone()).delete_item(id, None)).await;
+    }
+
+    async fn commit(&self, batch: TransactionalBatch) {
+        let reply = self.container.execute_transactional_batch(batch, None).await.unwrap().into_model().unwrap();
+        assert!(reply.results()[0].status_code() < 300);
+    }
+}
+
+/// Each is done to district 2, where three voters have voted.
+#[derive(Clone, Copy, Debug)]
+enum Tampering {
+    RemoveBallot,
+    RemoveVoter,
+    GarbleBallot,
+    TruncateBallot,
+    /// Gives one ballot the sealed choice of another.
+    CopyChoice,
+}
+
+impl Tampering {
+    async fn in_cosmos(self, district: District) {
+        let mut votes = district.all("Vote").await;
+        let mut vote = votes.remove(0);
+        vote["sealed"] = match (self, vote["sealed"].as_str().unwrap()) {
+            (Self::RemoveBallot, _) => return district.delete(vote).await,
+            (Self::RemoveVoter, _) => return district.delete(district.first("Voter").await).await,
+            (Self::GarbleBallot, sealed) => json!(format!("AAAAAAAA{}", &sealed[8..])),
+            (Self::TruncateBallot, sealed) => json!(sealed[8..]),
+            (Self::CopyChoice, _) => votes[0]["sealed"].clone(),
+        };
+        district.put(vote).await;
+    }
+
+    fn in_sqlite(self, database: &rusqlite::Connection) {
+        let change = match self {
+            Self::RemoveBallot => "DELETE FROM ballots",
+            Self::RemoveVoter => "DELETE FROM voters",
+            Self::GarbleBallot => "UPDATE ballots SET sealed = randomblob(length(sealed))",
+            Self::TruncateBallot => "UPDATE ballots SET sealed = substr(sealed, 7)",
+            Self::CopyChoice => "UPDATE ballots SET sealed = (SELECT sealed FROM ballots WHERE voter = 4)",
+        };
+        assert_eq!(database.execute(&format!("{change} WHERE voter = 1 AND district = 2"), []).unwrap(), 1);
+    }
+
+    fn message(self, backend: Backend) -> &'static str {
+        match (self, backend) {
+            // One row is both the ballot and the mark, so only the gap in the serial numbers is left.
+            (Self::RemoveBallot, Backend::Embedded) => "1 ballots that were stored are missing",
+            (Self::RemoveBallot, _) => "in district 2, 3 voters are marked as having voted, but 2 ballots are held",
+            (Self::RemoveVoter, _) => "in district 2, 2 voters are marked as having voted, but 3 ballots are held",
+            _ => "a ballot in district 2 does not unseal",
+        }
+    }
+}
+
+async fn tampering_stops_the_count(backend: Backend) {
+    use Tampering::*;
+    let case = async |tampering: Tampering| {
+        let server = Site::new(backend).await.serve().await;
+        let election = server.open_election(9, 3).await;
+        for code in &election.codes {
+            assert_eq!(server.vote(&election.id, code, &election.choice(0, None)).await.verdict(), "204");
+        }
+        server.run(&["election", "close", &election.id]).await;
+        let site = server.kill().await;
+        match backend {
+            Backend::Cosmos => tampering.in_cosmos(site.district(&election, 2).await).await,
+            Backend::Embedded => {
+                tampering.in_sqlite(&rusqlite::Connection::open(site.path("votum-data/votum.db")).unwrap())
+            }
+        }
+        let server = site.serve().await;
+        server.refuses(&["count", &election.id], tampering.message(backend)).await;
+        server.refuses(&["election", "publish", &election.id], "count").await;
+    };
+    join_all([RemoveBallot, RemoveVoter, GarbleBallot, TruncateBallot, CopyChoice].map(case)).await;
+}
+
+on_both_stores!(tampering_stops_the_count);
