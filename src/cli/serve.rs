@@ -245,7 +245,8 @@ async fn serve(app: Arc<App>, listener: TcpListener, prepare: impl Future<Output
     tokio::spawn(app.service.clone().keep_house());
 
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-    let server = tokio::spawn(http::server::serve(listener, http::router(app.clone()), async { drop(stopped.await) }));
+    let server =
+        tokio::spawn(http::server::serve(listener, http::application(app.clone())?, async { drop(stopped.await) }));
     let work = async {
         prepare.await?;
         app.ready.store(true, Ordering::Relaxed);

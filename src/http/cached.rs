@@ -3,6 +3,7 @@
 use crate::service::output::Rendered;
 use axum::{
     body::Body,
+    extract::Request,
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::Response,
 };
@@ -28,29 +29,34 @@ fn accepts(headers: &HeaderMap, encoding: &[u8]) -> bool {
     })
 }
 
-pub fn serve(request: &HeaderMap, page: &Rendered, content_type: HeaderValue, cache_control: HeaderValue) -> Response {
-    let mut headers = HeaderMap::with_capacity(8);
+/// Takes the request, to reuse its header map for the reply.
+pub fn serve(request: Request, page: &Rendered, content_type: HeaderValue, cache_control: HeaderValue) -> Response {
+    fn opaque(tag: &[u8]) -> &[u8] {
+        tag.strip_prefix(b"W/").unwrap_or(tag)
+    }
+    let mut headers = request.into_parts().0.headers;
+    let unchanged =
+        items(&headers, header::IF_NONE_MATCH).any(|tag| tag == b"*" || opaque(tag) == opaque(page.etag.as_bytes()));
+    let (body, encoding) = match (&page.brotli, &page.gzip) {
+        (Some(body), _) if accepts(&headers, b"br") => (body, Some(const { HeaderValue::from_static("br") })),
+        (_, Some(body)) if accepts(&headers, b"gzip") => (body, Some(const { HeaderValue::from_static("gzip") })),
+        _ => (&page.plain, None),
+    };
+
+    headers.clear();
     headers.insert(header::ETAG, page.etag.clone());
     headers.insert(header::VARY, const { HeaderValue::from_static("accept-encoding") });
     headers.insert(header::CACHE_CONTROL, cache_control);
-
-    let opaque = |tag: &'_ [u8]| tag.strip_prefix(b"W/").unwrap_or(tag).to_vec();
-    let unchanged =
-        items(request, header::IF_NONE_MATCH).any(|tag| tag == b"*" || opaque(tag) == opaque(page.etag.as_bytes()));
-    let mut reply = if unchanged {
-        let mut reply = Response::default();
-        *reply.status_mut() = StatusCode::NOT_MODIFIED;
-        reply
+    let (status, body) = if unchanged {
+        (StatusCode::NOT_MODIFIED, Body::empty())
     } else {
-        let (body, encoding) = match (&page.brotli, &page.gzip) {
-            (Some(body), _) if accepts(request, b"br") => (body, Some(const { HeaderValue::from_static("br") })),
-            (_, Some(body)) if accepts(request, b"gzip") => (body, Some(const { HeaderValue::from_static("gzip") })),
-            _ => (&page.plain, None),
-        };
         headers.insert(header::CONTENT_TYPE, content_type);
-        headers.extend(encoding.map(|encoding| (header::CONTENT_ENCODING, encoding)));
-        Response::new(Body::from(body.clone()))
+        if let Some(encoding) = encoding {
+            headers.insert(header::CONTENT_ENCODING, encoding);
+        }
+        (StatusCode::OK, Body::from(body.clone()))
     };
-    *reply.headers_mut() = headers;
+    let mut reply = Response::new(body);
+    (*reply.status_mut(), *reply.headers_mut()) = (status, headers);
     reply
 }

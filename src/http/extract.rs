@@ -6,12 +6,12 @@ use crate::{
 };
 use axum::{
     body::{Body, Bytes, HttpBody},
-    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
+    extract::{FromRequest, FromRequestParts, Request},
     http::{HeaderMap, header, request::Parts},
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
-use std::time::Duration;
+use std::{task::Poll, time::Duration};
 
 const ADMIN_BODY_BYTES: usize = 32 << 20;
 
@@ -21,9 +21,11 @@ pub struct Id(pub ElectionId);
 impl<S: Send + Sync> FromRequestParts<S> for Id {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let parameters = RawPathParams::from_request_parts(parts, state).await.ok();
-        parameters.and_then(|all| all.iter().next()?.1.parse().ok()).map(Self).ok_or(Error::ElectionNotFound)
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        // Reading the path spares the copies that axum's own extractor makes.
+        let path = parts.uri.path();
+        let rest = path.strip_prefix("/admin").unwrap_or(path).strip_prefix("/election/");
+        rest.and_then(|rest| rest.split('/').next()?.parse().ok()).map(Self).ok_or(Error::ElectionNotFound)
     }
 }
 
@@ -36,11 +38,16 @@ pub async fn json_bytes(headers: &HeaderMap, body: Body, limit: usize, wait: Dur
     if body.size_hint().lower() > limit as u64 {
         return Err(Error::TooLarge(limit));
     }
-    match tokio::time::timeout(wait, Limited::new(body, limit).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(Error::TooLarge(limit)),
-        Ok(Err(_)) => Err(Error::Invalid("The body broke off.".into())),
-        Err(_) => Err(Error::SlowBody),
+    let mut reading = std::pin::pin!(Limited::new(body, limit).collect());
+    // A small body has nearly always arrived with its head, and then needs no timer.
+    let read = match futures::poll!(&mut reading) {
+        Poll::Ready(read) => read,
+        Poll::Pending => Box::pin(tokio::time::timeout(wait, reading)).await.map_err(|_| Error::SlowBody)?,
+    };
+    match read {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(Error::TooLarge(limit)),
+        Err(_) => Err(Error::Invalid("The body broke off.".into())),
     }
 }
 

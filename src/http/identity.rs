@@ -74,7 +74,8 @@ pub async fn admin_only(app: State, request: Request, next: Next) -> Result<Resp
     if !app.admin_token.admits(bearer(request.headers())) {
         return Err(Error::BadAdminToken);
     }
-    let mut reply = next.run(request).await;
+    // A task of its own, so that a client who hangs up cannot part a change from its audit entry or its caches.
+    let mut reply = tokio::spawn(next.run(request)).await?;
     reply.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     Ok(reply)
 }

@@ -12,9 +12,11 @@ mod public;
 pub mod roll;
 pub mod server;
 mod sign_in;
+mod socket;
 mod vote;
 
 pub use identity::{Gateway, Token};
+pub use observe::Observed;
 
 use crate::service::{Error, Service};
 use axum::{
@@ -53,13 +55,14 @@ type Routes = OpenApiRouter<Arc<App>>;
 )]
 struct Description;
 
-fn api(guard: impl FnOnce(Routes) -> Routes) -> (Router<Arc<App>>, utoipa::openapi::OpenApi) {
+fn api(app: &Arc<App>) -> (Router<Arc<App>>, utoipa::openapi::OpenApi) {
+    let admin_only = middleware::from_fn_with_state(app.clone(), identity::admin_only);
     let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
         .merge(public::routes())
         .merge(vote::routes())
         .merge(sign_in::routes())
         .merge(operations::routes())
-        .merge(guard(admin::routes().merge(roll::routes())))
+        .merge(admin::routes().merge(roll::routes()).route_layer(admin_only))
         .split_for_parts();
     for scheme in ["voter", "admin"] {
         let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -68,21 +71,15 @@ fn api(guard: impl FnOnce(Routes) -> Routes) -> (Router<Arc<App>>, utoipa::opena
     (router, description)
 }
 
-pub fn description() -> utoipa::openapi::OpenApi {
-    api(|routes| routes).1
-}
-
-pub fn router(app: Arc<App>) -> Router {
-    let (api, description) =
-        api(|admin| admin.route_layer(middleware::from_fn_with_state(app.clone(), identity::admin_only)));
-    let observe = observe::Observe::new(app.service.metrics.clone(), description.paths.paths.keys());
+pub fn application(app: Arc<App>) -> anyhow::Result<Observed> {
+    let (api, description) = api(&app);
+    let (patterns, metrics) = (description.paths.paths.keys().cloned().collect(), app.service.metrics.clone());
     let router = api
         .merge(pages::routes(description))
         .fallback(async || Error::RouteNotFound)
-        .method_not_allowed_fallback(async || Error::WrongMethod)
-        .layer(observe);
+        .method_not_allowed_fallback(async || Error::WrongMethod);
     let router = if app.cors_origins.is_empty() { router } else { router.layer(cors(&app.cors_origins)) };
-    router.with_state(app)
+    Observed::new(router.with_state(app), patterns, metrics)
 }
 
 fn cors(origins: &[HeaderValue]) -> CorsLayer {

@@ -44,6 +44,6 @@ async fn asset(
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::REFERRER_POLICY, "no-referrer"),
     ];
-    Ok((protection, serve(request.headers(), page, HeaderValue::from_static(web::content_type(path)), REVALIDATE))
+    Ok((protection, serve(request, page, HeaderValue::from_static(web::content_type(path)), REVALIDATE))
         .into_response())
 }

@@ -1,14 +1,13 @@
 //! Accepting connections, with a bound on everything that a client can hold.
 
-use axum::Router;
-use hyper::server::conn::http1;
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
-    service::TowerToHyperService,
+use super::{Observed, socket::Socket};
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::{pin::pin, sync::Arc, time::Duration};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{Semaphore, watch},
 };
-use std::{sync::Arc, time::Duration};
-use tokio::{net::TcpListener, sync::Semaphore};
 use tokio_io_timeout::TimeoutWriter;
 
 /// How long requests in flight get to finish at shutdown. A vote needs at most half of it.
@@ -21,13 +20,14 @@ const CONNECTIONS: u64 = 16_384;
 const RESERVED_FILES: u64 = 200;
 
 /// Serves until `stop` completes, then lets requests in flight finish.
-pub async fn serve(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
+pub async fn serve(listener: TcpListener, application: Observed, stop: impl Future<Output = ()>) {
     let files = rlimit::increase_nofile_limit(CONNECTIONS + RESERVED_FILES).unwrap_or(1_024);
     let connections = files.saturating_sub(RESERVED_FILES).clamp(16, CONNECTIONS);
     let room = Arc::new(Semaphore::new(connections.try_into().unwrap_or(Semaphore::MAX_PERMITS)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(CLIENT_PATIENCE).max_buf_size(HEADER_BYTES);
-    let graceful = GracefulShutdown::new();
+    // Each connection holds a receiver, so the sender also learns when the last one has ended.
+    let (stopping, application) = (watch::Sender::new(()), Arc::new(application));
 
     let accept = async {
         while let Ok(place) = room.clone().acquire_owned().await {
@@ -41,11 +41,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: impl Future<Outp
             };
             // It fails only if the client has already gone.
             let _ = stream.set_nodelay(true);
-            let mut stream = TimeoutWriter::new(stream);
-            stream.set_timeout(Some(CLIENT_PATIENCE));
-            let connection =
-                http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router.clone()));
-            let connection = graceful.watch(connection);
+            let connection = converse(stream, http.clone(), application.clone(), stopping.subscribe());
             tokio::spawn(async move { drop((connection.await, place)) });
         }
     };
@@ -54,7 +50,27 @@ pub async fn serve(listener: TcpListener, router: Router, stop: impl Future<Outp
         () = stop => {}
     }
     drop(listener);
-    if tokio::time::timeout(DRAIN, graceful.shutdown()).await.is_err() {
+    stopping.send_replace(());
+    if tokio::time::timeout(DRAIN, stopping.closed()).await.is_err() {
         tracing::warn!("some connections were still open at shutdown");
     }
+}
+
+async fn converse(
+    stream: TcpStream,
+    http: http1::Builder,
+    application: Arc<Observed>,
+    mut stopping: watch::Receiver<()>,
+) -> hyper::Result<()> {
+    let mut stream = TimeoutWriter::new(Socket(stream));
+    stream.set_timeout(Some(CLIENT_PATIENCE));
+    let stream = pin!(stream);
+    let mut connection =
+        pin!(http.serve_connection(TokioIo::new(stream), service_fn(|request| application.answer(request))));
+    tokio::select! {
+        biased;
+        ended = &mut connection => return ended,
+        _ = stopping.changed() => connection.as_mut().graceful_shutdown(),
+    }
+    connection.await
 }

@@ -15,7 +15,7 @@ use crate::{
 };
 use axum::{
     Json,
-    extract::{RawPathParams, Request},
+    extract::{Path, Request, rejection::PathRejection},
     http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -118,7 +118,11 @@ struct InBox {
 #[utoipa::path(get, path = "/election/{electionId}/receipt/{receipt}", tag = "voter", security(()),
     params(("electionId" = String, Path), ("receipt" = String, Path)),
     responses((status = 200, body = InBox), (status = 404, body = Problem)))]
-async fn receipt(app: State, Id(id): Id, path: RawPathParams) -> Result<impl IntoResponse> {
-    app.service.check_receipt(id, path.iter().nth(1).and_then(|(_, receipt)| receipt.parse().ok())).await?;
+async fn receipt(
+    app: State,
+    Id(id): Id,
+    path: Result<Path<(String, String)>, PathRejection>,
+) -> Result<impl IntoResponse> {
+    app.service.check_receipt(id, path.ok().and_then(|Path((_, receipt))| receipt.parse().ok())).await?;
     Ok((NO_STORE, Json(InBox { in_box: true })))
 }

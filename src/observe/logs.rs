@@ -3,7 +3,7 @@
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
 use std::io::IsTerminal;
-use tracing::level_filters::LevelFilter;
+use tracing::{Level, level_filters::LevelFilter};
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
 /// The target of the span around each request.
@@ -49,6 +49,9 @@ pub fn start(level: LevelFilter) -> anyhow::Result<Tracing> {
         let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("votum")).with_location(false);
         layer.with_filter(Targets::new().with_target(REQUEST_SPAN, LevelFilter::INFO))
     });
-    tracing_subscriber::registry().with(logs).with(traces).try_init()?;
+    // A filter on the whole subscriber keeps spans from being built when nothing would export them.
+    let wanted =
+        Targets::new().with_target("votum", level).with_target(REQUEST_SPAN, provider.as_ref().map(|_| Level::INFO));
+    tracing_subscriber::registry().with(wanted).with(logs).with(traces).try_init()?;
     Ok(Tracing(provider))
 }

@@ -11,13 +11,18 @@ use crate::{
     store::{Freshness, StoreError},
 };
 use prometheus_client::metrics::gauge::Gauge;
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use tokio::sync::SemaphorePermit;
 
 /// Every vote is answered within this, and the count waits it out.
 pub const DEADLINE: Duration = Duration::from_secs(4);
 /// A request that has queued this long is shed, while its voter can still be told for certain that nothing was stored.
 const QUEUE_LIMIT: Duration = Duration::from_millis(1_500);
+/// No commit starts later than this, so that the store has finished with it by the time the count reads.
+const LAST_COMMIT: Duration = Duration::from_millis(2_500);
 const COMMITS: usize = 4;
 
 /// It has no `Debug`, so that it cannot reach a log.
@@ -68,7 +73,7 @@ impl Service {
     }
 
     async fn try_cast(self: &Arc<Self>, vote: &Vote<'_>, sent: &mut Sent) -> Result<Receipt> {
-        let id = vote.election;
+        let (id, started) = (vote.election, Instant::now());
         let slot = self.slot(id, Need::Current).await?;
         let _in_flight = slot.gate.read().await;
         let live = self.live_in(&slot, id, Need::Current).await?;
@@ -98,7 +103,9 @@ impl Service {
                     let _ = self.complete_assignment(&live, identity.voter).await;
                     return Err(Error::AlreadyVoted);
                 }
-                (None, None) if commits == COMMITS => return Err(Error::Unavailable("no commit succeeded".into())),
+                (None, None) if commits == COMMITS || started.elapsed() > LAST_COMMIT => {
+                    return Err(Error::Unavailable("no commit succeeded in time".into()));
+                }
                 (None, None) => {}
             }
             let sealed = live.sealer.seal(choice, voter.partition.district, receipt)?;

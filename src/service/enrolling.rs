@@ -168,9 +168,8 @@ impl Service {
         let enrolled = self.store.enrol(id, keys.into_iter().zip(&voters).map(place).collect::<Result<_>>()?).await?;
 
         let added = enrolled.iter().filter(|one| one.added).count();
-        if added > 0 {
-            self.note(id, "add voters", format!("{added} added")).await?;
-        }
+        // Even with none added: an earlier attempt may have added them and then failed.
+        self.note(id, "add voters", format!("{} sent, {added} new", enrolled.len())).await?;
         self.assign(&election, enrolled.iter().map(|one| &one.voter).collect()).await?;
         let codes = self.keys.codes(id);
         let answer = |(Enrolled { voter, added }, asked): (&Enrolled, &NewVoter)| match voter.partition.district {
