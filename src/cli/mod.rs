@@ -2,6 +2,7 @@
 
 mod client;
 mod count;
+mod delivery;
 mod election;
 mod election_file;
 mod evidence;
@@ -43,6 +44,8 @@ enum Command {
     Serve(serve::Serve),
     #[command(flatten)]
     Remote(Remote),
+    /// Print the wording of a mail or a letter, to edit and pass as --template
+    Template { kind: delivery::template::Kind },
     /// Check an election record, with no server
     Verify(evidence::Verify),
     /// Put a backup into an empty data folder
@@ -71,6 +74,12 @@ enum Remote {
     /// Add and remove voters, and give out codes
     #[command(subcommand)]
     Roll(roll::Command),
+    /// Mail each voter their link. Running it again mails only those who have not had it
+    Invite(delivery::mail::Mailing),
+    /// Mail the voters who have not voted
+    Remind(delivery::mail::Remind),
+    /// Write a printable page for each voter, with their code and a QR code
+    Letters(delivery::letters::Letters),
     /// Show how many have voted
     Turnout(turnout::Turnout),
     /// Count a closed election
@@ -91,6 +100,9 @@ impl Remote {
             Self::Seed(command) => command.run(client).await,
             Self::Election(command) => command.run(client).await,
             Self::Roll(command) => command.run(client).await,
+            Self::Invite(command) => command.invite(client).await,
+            Self::Remind(command) => command.run(client).await,
+            Self::Letters(command) => command.run(client).await,
             Self::Turnout(command) => command.run(client).await,
             Self::Count(command) => command.run(client).await,
             Self::Results(command) => command.run(client).await,
@@ -117,6 +129,7 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
                 }
             })
         }
+        Command::Template { kind } => terminal::write(kind.default_text().as_bytes()),
         Command::Verify(command) => command.run(),
         Command::Restore(command) => command.run(&common),
         Command::Plan(command) => command.run(),

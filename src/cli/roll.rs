@@ -83,8 +83,7 @@ async fn import(client: &Client, id: ElectionId, source: &Source, codes: Option<
     );
     let Some(codes) = codes else { return say!("{report}") };
 
-    let same = codes.canonicalize().is_ok_and(|codes| source.file.canonicalize().is_ok_and(|roll| roll == codes));
-    ensure!(!same, "the codes file must not be the roll itself");
+    source.refuse_as_output(&codes)?;
     // With nobody new, the file may be this very import's, and is compared at the end.
     refuse_existing(&codes, force || import.known == import.survey.voters)?;
     import.run(Some((codes.clone(), force))).await?;

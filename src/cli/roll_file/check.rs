@@ -1,6 +1,6 @@
 //! Checking a whole roll before anything is written.
 
-use super::{RollFile, Row};
+use super::{RollFile, Row, strays::Strays};
 use crate::{
     cli::{
         import::Roll,
@@ -57,12 +57,17 @@ fn identity(row: &Row) -> Option<VoterId<'_>> {
 
 impl RollFile {
     pub fn check(&self) -> Result<Survey> {
+        eprintln!("Columns on line {}: {}", self.header_line, self.columns.describe());
         let (mut survey, mut faults, mut hashes) = (Survey::default(), Faults::default(), Vec::new());
+        let (mut strays, mut addresses) = (Strays::default(), Vec::new());
         let (hasher, progress) = (foldhash::quality::RandomState::default(), Progress::new("Checking rows", None));
         for row in self.parsed()? {
             let noted = row?.and_then(|row| {
                 hashes.push(hasher.hash_one(identity(&row)));
-                self.note(&mut survey, &row).map_err(|cause| (row.line, cause))
+                addresses.extend(self.address(&row).map(|address| hasher.hash_one(Some(address))));
+                let noted = self.note(&mut survey, &row).map_err(|cause| (row.line, cause));
+                strays.see(row);
+                noted
             });
             noted.unwrap_or_else(|(line, cause)| faults.add(line, cause));
             ensure!(survey.voters <= limits::VOTERS, "a roll has at most {} voters", number(limits::VOTERS));
@@ -76,23 +81,53 @@ impl RollFile {
             }
         }
         drop(progress);
+        if !self.keep_odd_ids {
+            strays.report(survey.voters, &mut faults);
+        }
 
-        // Hashes find the suspects at 8 bytes a voter; a second pass compares their ids and names their lines.
+        self.repeats(hashes, &hasher, identity, |row, first| {
+            faults.add(row.line, format!("voter {} is a duplicate of line {first}", row.voter_id));
+        })?;
+        faults.into_result()?;
+        ensure!(survey.voters > 0, "{} has a header but no voters", self.path.display());
+        // Couples do share an address, so this cannot be an error.
+        self.repeats(
+            addresses,
+            &hasher,
+            |row| self.address(row),
+            |row, first| {
+                eprintln!("warning: line {} has the e-mail address of line {first}; are they two people?", row.line);
+            },
+        )?;
+        Ok(survey)
+    }
+
+    fn address<'a>(&self, row: &'a Row) -> Option<VoterId<'a>> {
+        VoterId::parse(&row.cells[self.columns.email?]).ok()
+    }
+
+    /// Hashes find the suspects at 8 bytes a voter; a second pass compares their keys and names their lines.
+    fn repeats(
+        &self,
+        mut hashes: Vec<u64>,
+        hasher: &impl BuildHasher,
+        key: impl Fn(&Row) -> Option<VoterId<'_>>,
+        mut found: impl FnMut(&Row, u64),
+    ) -> Result<()> {
         hashes.sort_unstable();
         let suspects: foldhash::HashSet<_> =
             hashes.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
-        if !suspects.is_empty() {
-            let mut first_lines = HashMap::default();
-            for row in self.rows()?.flatten().filter(|row| suspects.contains(&hasher.hash_one(identity(row)))) {
-                let first = *first_lines.entry(format!("{:?}", identity(&row))).or_insert(row.line);
-                if first != row.line {
-                    faults.add(row.line, format!("voter {} is a duplicate of line {first}", row.voter_id));
-                }
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let mut first_lines = HashMap::default();
+        for row in self.rows()?.flatten().filter(|row| suspects.contains(&hasher.hash_one(key(row)))) {
+            let first = *first_lines.entry(format!("{:?}", key(&row))).or_insert(row.line);
+            if first != row.line {
+                found(&row, first);
             }
         }
-        faults.into_result()?;
-        ensure!(survey.voters > 0, "{} has a header but no voters", self.path.display());
-        Ok(survey)
+        Ok(())
     }
 
     fn note(&self, survey: &mut Survey, row: &Row) -> Result<(), String> {

@@ -1,31 +1,46 @@
-//! What each column means, and what its cells may hold.
+//! What each column means.
 
-use super::{Row, Source};
-use crate::domain::{
-    ids::{DistrictId, VoterId},
-    limits,
+use super::{
+    Row, Source,
+    cells::{district_id, plain, voter_id},
 };
+use crate::domain::ids::DistrictId;
 use anyhow::{Result, anyhow, bail, ensure};
 use csv::StringRecord;
 
 /// A column with a meaning: its clean name, its flag, and its headings without case, spaces or punctuation.
 struct Role(&'static str, &'static str, &'static [&'static str]);
 
-const VOTER: Role =
-    Role("voter_id", "--id-column", &["voterid", "voternumber", "voterno", "memberid", "membernumber", "memberno"]);
+const VOTER: Role = Role(
+    "voter_id",
+    "--id-column",
+    &[
+        "voterid",
+        "voternumber",
+        "voterno",
+        "memberid",
+        "membernumber",
+        "memberno",
+        "voternr",
+        "membernr",
+        "membershipid",
+        "membershipnumber",
+        "membershipno",
+    ],
+);
 const DISTRICT: Role = Role(
     "district_id",
     "--district-column",
-    &["districtid", "electiondistrictid", "districtnumber", "districtno", "district"],
+    &["districtid", "electiondistrictid", "districtnumber", "districtno", "districtnr", "districtcode", "district"],
 );
-const DISTRICT_NAME: Role = Role("district_name", "--district-name-column", &["districtname"]);
-const EMAIL: Role = Role("email", "--email-column", &["email", "emailaddress", "mail"]);
+const DISTRICT_NAME: Role = Role("district_name", "--district-name-column", &["districtname", "electiondistrictname"]);
+const EMAIL: Role = Role("email", "--email-column", &["email", "emailaddress", "mail", "mailaddress", "emailadresse"]);
 
 fn squashed(heading: &str) -> String {
     heading.to_lowercase().chars().filter(|symbol| symbol.is_alphanumeric()).collect()
 }
 
-fn clean_name(heading: &str) -> String {
+pub fn clean_name(heading: &str) -> String {
     heading
         .to_lowercase()
         .split(|symbol: char| !symbol.is_alphanumeric())
@@ -59,8 +74,18 @@ impl Role {
     }
 }
 
-pub fn is_header(cells: &StringRecord, source: &Source) -> bool {
-    !VOTER.matches(cells, source.id_column.as_deref()).is_empty()
+/// How good a header these cells would make, if any: by known headings, then by all headings, then by cells.
+pub fn merit(cells: &StringRecord, source: &Source) -> Option<[usize; 3]> {
+    VOTER.matches(cells, source.id_column.as_deref()).first()?;
+    let known = [DISTRICT, DISTRICT_NAME, EMAIL].iter().filter(|role| !role.matches(cells, None).is_empty()).count();
+    Some([known, cells.iter().filter(|cell| !plain(cell).is_empty()).count(), cells.len()])
+}
+
+/// Whether `cells` would be a voter under `header`, rather than one more line of a title.
+pub fn has_id(header: &StringRecord, cells: &StringRecord, source: &Source) -> bool {
+    let column = VOTER.matches(header, source.id_column.as_deref());
+    let id = column.first().and_then(|&column| cells.get(column)).map_or("", plain);
+    !id.is_empty() && !id.contains(' ')
 }
 
 pub fn no_header(source: &Source) -> anyhow::Error {
@@ -75,7 +100,7 @@ pub fn no_header(source: &Source) -> anyhow::Error {
 pub struct Columns {
     /// The position in the file and the clean name of each column that is kept.
     kept: Vec<(usize, String)>,
-    width: usize,
+    header: StringRecord,
     voter: usize,
     district: Option<usize>,
     /// Positions among the kept columns.
@@ -86,12 +111,13 @@ pub struct Columns {
 impl Columns {
     pub fn new(header: &StringRecord, source: &Source) -> Result<Self> {
         let voter = VOTER.find(header, source.id_column.as_deref())?.ok_or_else(|| no_header(source))?;
-        let district_name = DISTRICT_NAME.find(header, source.district_name_column.as_deref())?;
-        let district = DISTRICT.find(header, source.district_column.as_deref())?;
+        let find = |role: Role, chosen| if source.no_districts { Ok(None) } else { role.find(header, chosen) };
+        let district_name = find(DISTRICT_NAME, source.district_name_column.as_deref())?;
+        let district = find(DISTRICT, source.district_column.as_deref())?;
         let email = EMAIL.find(header, source.email_column.as_deref())?;
         ensure!(
             district.is_some() || district_name.is_none(),
-            "it has district names but no district_id column; add one, or name it with --district-column"
+            "it has district names but no district_id column; add one, name it with --district-column, or pass --no-districts"
         );
 
         let roles =
@@ -117,7 +143,7 @@ impl Columns {
             district_name: position(DISTRICT_NAME),
             email: position(EMAIL),
             kept,
-            width: header.len(),
+            header: header.iter().map(plain).collect(),
             voter,
             district,
         })
@@ -127,68 +153,37 @@ impl Columns {
         self.kept.iter().map(|(_, name)| name.clone()).collect()
     }
 
-    /// `None` for an empty row.
+    /// Says which column is used for what, since one under an unknown heading is otherwise passed over in silence.
+    pub fn describe(&self) -> String {
+        let roles = [VOTER.0, DISTRICT.0, DISTRICT_NAME.0, EMAIL.0];
+        let (used, others): (Vec<_>, Vec<_>) = self.kept.iter().partition(|(_, name)| roles.contains(&name.as_str()));
+        let mut parts: Vec<_> = used.iter().map(|(at, name)| format!("{:?} as {name}", &self.header[*at])).collect();
+        if !others.is_empty() {
+            parts
+                .push(format!("only copied: {:?}", others.iter().map(|(at, _)| &self.header[*at]).collect::<Vec<_>>()));
+            parts.extend(self.district.is_none().then(|| format!("no districts ({} names their column)", DISTRICT.1)));
+        }
+        parts.join("; ")
+    }
+
+    /// `None` for an empty row, and for the header again, as on each page of a report.
     pub fn row(&self, line: u64, raw: &StringRecord) -> Result<Option<Row>, String> {
         let cell = |column: usize| plain(raw.get(column).unwrap_or_default());
         if (0..raw.len()).all(|column| cell(column).is_empty()) {
             return Ok(None);
         }
-        if (self.width..raw.len()).any(|column| !cell(column).is_empty()) {
+        let id = cell(self.voter);
+        if id.starts_with(char::is_alphabetic) && self.header.iter().any(|heading| heading.eq_ignore_ascii_case(id)) {
+            let same = self.header.iter().enumerate().all(|(at, heading)| cell(at).eq_ignore_ascii_case(heading));
+            return if same { Ok(None) } else { Err("it is a second header, with other columns".to_owned()) };
+        }
+        if (self.header.len()..raw.len()).any(|column| !cell(column).is_empty()) {
             return Err("it has more cells than the header; a cell that holds the separator needs quotes".to_owned());
         }
-        let voter_id = voter_id(cell(self.voter))?.to_owned();
+        let voter_id = voter_id(id)?.to_owned();
         let district = self.district.map_or(Ok(DistrictId::DEFAULT), |column| district_id(cell(column)))?;
         let mut cells = StringRecord::with_capacity(raw.as_slice().len(), self.kept.len());
         self.kept.iter().for_each(|&(column, _)| cells.push_field(cell(column)));
         Ok(Some(Row { line, voter_id, district, cells }))
     }
-}
-
-/// Without padding, and without the apostrophe that keeps a cell from being a formula.
-fn plain(cell: &str) -> &str {
-    let cell = cell.trim_matches(|symbol: char| symbol.is_whitespace() || matches!(symbol, '\u{200b}' | '\u{feff}'));
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Some programs write every whole number as `12.0`.
-fn whole(cell: &str) -> &str {
-    cell.strip_suffix(".0").filter(|number| is_digits(number)).unwrap_or(cell)
-}
-
-fn voter_id(cell: &str) -> Result<&str, String> {
-    let id = whole(cell);
-    if !is_digits(id) {
-        let is_number = |text: &str| text.split(['.', ',']).all(is_digits);
-        let is_date = || {
-            id.split_once('T').is_some_and(|(_, time)| time.contains(':'))
-                && id.parse::<jiff::civil::DateTime>().is_ok()
-        };
-        let mangled = match id.split_once(['E', 'e']) {
-            Some((front, power)) if is_number(front) && power.strip_prefix('+').is_some_and(is_digits) => {
-                Some("a rounded number")
-            }
-            _ if id.starts_with('#') && (id.ends_with(['!', '?', '#']) || id == "#N/A") => Some("an error value"),
-            _ if is_number(id) => Some("a number with separators"),
-            _ if is_date() => Some("a date"),
-            _ => None,
-        };
-        if let Some(kind) = mangled {
-            return Err(format!(
-                "the voter id {id} looks as if a spreadsheet made it {kind}; format the column as text and enter the ids again"
-            ));
-        }
-    }
-    VoterId::parse(id).map(|_| id).map_err(str::to_owned)
-}
-
-fn district_id(cell: &str) -> Result<DistrictId, String> {
-    let number = whole(cell).parse().ok().filter(|&number| number <= limits::NUMBER);
-    number.map(DistrictId).ok_or_else(|| match cell {
-        "" => "the district id is empty".to_owned(),
-        _ => format!("the district id {cell:?} is not a whole number of at most 15 digits"),
-    })
 }

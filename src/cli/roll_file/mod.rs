@@ -1,17 +1,23 @@
 //! Reading a roll as people save it.
 
+mod cells;
 mod check;
 mod columns;
+mod ods;
+mod strays;
 mod table;
+mod text;
+mod workbook;
 
 pub use check::{Faults, Survey};
+pub use columns::clean_name;
 
 use super::import::{Roll, Rows};
 use crate::domain::ids::DistrictId;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use columns::Columns;
 use csv::StringRecord;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use table::Table;
 
 #[derive(clap::Args)]
@@ -33,6 +39,21 @@ pub struct Source {
     /// The heading of the column to use as email
     #[arg(long, value_name = "HEADING")]
     email_column: Option<String>,
+    /// Put all voters in one district, whatever columns the roll has
+    #[arg(long, conflicts_with_all = ["district_column", "district_name_column"])]
+    no_districts: bool,
+    /// Take ids that look like totals or notes as voters
+    #[arg(long)]
+    keep_odd_ids: bool,
+}
+
+impl Source {
+    /// Not even `--force` may replace the roll.
+    pub fn refuse_as_output(&self, output: &Path) -> Result<()> {
+        let same = output.canonicalize().is_ok_and(|output| self.file.canonicalize().is_ok_and(|roll| roll == output));
+        ensure!(!same, "{} is the roll itself; choose another name", output.display());
+        Ok(())
+    }
 }
 
 pub struct Row {
@@ -48,15 +69,30 @@ pub struct RollFile {
     table: Table,
     header_line: u64,
     columns: Columns,
+    keep_odd_ids: bool,
 }
 
 impl RollFile {
     pub fn open(source: &Source) -> Result<Self> {
         let open = || {
-            let (table, header_line, header) = table::find(source)?;
-            anyhow::Ok(Self { path: source.file.clone(), table, header_line, columns: Columns::new(&header, source)? })
+            let (table, (header_line, header)) = table::find(source)?;
+            anyhow::Ok(Self {
+                path: source.file.clone(),
+                table,
+                header_line,
+                columns: Columns::new(&header, source)?,
+                keep_odd_ids: source.keep_odd_ids,
+            })
         };
         open().with_context(|| format!("cannot read the roll {}", source.file.display()))
+    }
+
+    /// From the email column. Without one, an id that is an address serves.
+    pub fn email<'a>(&self, row: &'a Row) -> Option<&'a str> {
+        match self.columns.email {
+            Some(column) => Some(&row.cells[column]).filter(|cell| !cell.is_empty()),
+            None => Some(row.voter_id.as_str()).filter(|id| id.contains('@')),
+        }
     }
 
     /// Each row under the header that is not empty, or its line and what is wrong with it.

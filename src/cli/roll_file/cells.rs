@@ -1,0 +1,84 @@
+//! What a cell may hold.
+
+use crate::domain::{
+    ids::{DistrictId, VoterId},
+    limits,
+};
+
+/// Without padding, and without the apostrophe or the `="…"` that keeps a spreadsheet from changing it.
+pub fn plain(cell: &str) -> &str {
+    let cell = cell.trim_matches(|symbol: char| symbol.is_whitespace() || matches!(symbol, '\u{200b}' | '\u{feff}'));
+    let inner = match cell.as_bytes().first() {
+        Some(b'\'') => Some(&cell[1..]).filter(|rest| rest.starts_with(['=', '+', '-', '@']) || is_digits(rest)),
+        Some(b'=') => {
+            cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).filter(|rest| !rest.contains('"'))
+        }
+        _ => None,
+    };
+    inner.unwrap_or(cell)
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Some programs write every whole number as `12.0` or `12.00`. Three zeros could be a thousand.
+fn whole(cell: &str) -> &str {
+    let number = cell.strip_suffix(".0").or_else(|| cell.strip_suffix(".00"));
+    number.filter(|number| is_digits(number)).unwrap_or(cell)
+}
+
+/// As spreadsheets write dates: `2027-03-01T00:00`, `3/1/2027`, `1-Mar` or `Mar-27`.
+fn is_date(id: &str) -> bool {
+    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let short = |part: &str| part.len() <= 2 && is_digits(part);
+    let is_year = |part: &str| part.len() == 4 && is_digits(part) && (part.starts_with("19") || part.starts_with("20"));
+    let mut parts = id.split(['-', '/']);
+    match (parts.next(), parts.next(), parts.next()) {
+        (Some(day), Some(month), None) | (Some(month), Some(day), None) if short(day) && MONTHS.contains(&month) => {
+            true
+        }
+        (Some(first), Some(second), Some(year)) if id.contains('/') => short(first) && short(second) && is_year(year),
+        _ => id.contains(':') && id.parse::<jiff::civil::DateTime>().is_ok(),
+    }
+}
+
+/// What a spreadsheet has turned an id into.
+fn mangled(id: &str) -> Option<&'static str> {
+    let is_number = |text: &str| text.split(['.', ',']).all(is_digits);
+    let is_rounded = |(front, power): (&str, &str)| {
+        let power = power.strip_prefix('+').or(Some(power).filter(|_| !is_digits(front)));
+        is_number(front) && power.is_some_and(is_digits)
+    };
+    if id.starts_with('#') && (id.ends_with(['!', '?', '#']) || id == "#N/A") {
+        Some("an error value")
+    } else if is_number(id) {
+        Some("a number with separators")
+    } else if id.split_once(['E', 'e']).is_some_and(is_rounded) {
+        Some("a rounded number")
+    } else {
+        is_date(id).then_some("a date")
+    }
+}
+
+pub fn voter_id(cell: &str) -> Result<&str, String> {
+    let id = whole(cell);
+    if !is_digits(id)
+        && let Some(kind) = mangled(id)
+    {
+        return Err(format!(
+            "the voter id {id} looks as if a spreadsheet made it {kind}; format the column as text and enter the ids again"
+        ));
+    }
+    VoterId::parse(id).map(|_| id).map_err(str::to_owned)
+}
+
+pub fn district_id(cell: &str) -> Result<DistrictId, String> {
+    let number = whole(cell).parse().ok().filter(|&number| number <= limits::NUMBER);
+    number.map(DistrictId).ok_or_else(|| match cell {
+        "" => "the district id is empty".to_owned(),
+        _ => format!(
+            "the district id {cell:?} is not a whole number of at most 15 digits; number the districts, or pass --no-districts"
+        ),
+    })
+}
