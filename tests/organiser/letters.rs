@@ -1,0 +1,39 @@
+//! Printable letters.
+
+use crate::{support::on_both_stores, *};
+use qrcode::{QrCode, render::svg};
+
+on_both_stores!(each_voter_who_can_vote_gets_a_page);
+
+async fn each_voter_who_can_vote_gets_a_page(backend: Backend) {
+    let server = serve(backend).await;
+    let roll = "voter_id,First name,Last name,Address,email\n1,Zoë,<script>&,\"Ring 1, Top 2\n1010 Wien\",\n\
+        2,Bo,B,,bo@example.org\n3,Cy,C,,\n4,Di,D,,\n";
+    let id = open_with(&server, roll).await;
+    let codes = column(&server, "codes.csv", "code");
+    server.run(&["roll", "revoke", &id, "3"]).await;
+    assert_eq!(vote_blank(&server, &id, &codes[3]).await, 204);
+    let reissued = server.run(&["roll", "reissue", &id, "2"]).await;
+
+    let letters = ["letters", &id, "roll.csv"];
+    assert_says(&server.attempt(&letters).await, true, "Letters: 2; have voted: 1; revoked: 1");
+    assert_owner_only(&server, "letters.html");
+    let html = server.read("letters.html");
+    let pages: Vec<_> = html.split("<article>").skip(1).collect();
+    assert_eq!(pages.len(), 2);
+    assert_has(pages[0], "Zoë &#60;script&#62;&#38;\nRing 1, Top 2\n1010 Wien</address>");
+    assert_has(pages[0], "Open https://vote.example.org in a browser and type the code");
+    for (page, code) in pages.iter().zip([&codes[0], reissued.lines().next().unwrap()]) {
+        assert_has(page, &format!("<code>{code}</code>"));
+        let qr = QrCode::new(format!("https://vote.example.org/#code={code}")).unwrap();
+        assert_has(page, qr.render::<svg::Color>().module_dimensions(1, 1).build().split_once("?>").unwrap().1);
+    }
+
+    server.refuses(&letters, "letters.html exists").await;
+    server.refuses(&["letters", &id, "roll.csv", "--out", "roll.csv", "--force"], "is the roll itself").await;
+    server.write("roll.csv", format!("{roll}5,Ed,E,,\n"));
+    let output = server.attempt(&[&letters[..], &["--force", "--without-email"]].concat()).await;
+    assert_says(&output, false, "Letters: 1; have an e-mail address: 1");
+    assert_has(&output.stdout, "7,5,,not on the server's roll");
+    assert_eq!(server.read("letters.html").matches("<article>").count(), 1);
+}
