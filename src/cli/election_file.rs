@@ -1,6 +1,6 @@
 //! The election's TOML file. Every error names its line.
 
-use super::files;
+use super::{files, spelling::squashed};
 use crate::domain::{
     definition::{Definition, Field, PartyList, Terms},
     seats::{Method, SeatRules},
@@ -10,7 +10,7 @@ use jiff::{
     Timestamp, civil,
     tz::{AmbiguousOffset, TimeZone},
 };
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use std::{ops::Range, path::Path};
 use toml::{Spanned, Value};
 
@@ -36,9 +36,20 @@ struct File {
 #[serde(deny_unknown_fields)]
 struct Seats {
     count: Spanned<u32>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "method")]
     method: Method,
     threshold_percent: Option<Spanned<f64>>,
+}
+
+/// Also as people and `votum results` write them, such as "D'Hondt".
+fn method<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Method, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    match squashed(&name).as_str() {
+        "dhondt" => Ok(Method::Dhondt),
+        "saintelague" | "saintelaguë" => Ok(Method::SainteLague),
+        "hare" => Ok(Method::Hare),
+        _ => Err(de::Error::custom(format!(r#"{name:?} is not a method; use "dhondt", "sainte-lague" or "hare""#))),
+    }
 }
 
 #[derive(Deserialize)]
@@ -61,8 +72,27 @@ pub fn read(path: &Path) -> Result<Definition> {
     })
 }
 
+/// The parser's message, with the usual causes in an organiser's words.
+fn explain(error: &toml::de::Error, text: &str) -> String {
+    let message = error.message().trim().replace("u32", "a whole number").replace("f64", "a number");
+    let start = error.span().unwrap_or_default().start;
+    let (before, after) = text.split_at_checked(start).unwrap_or_default();
+    let line = [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default).concat();
+    let hint = if message.starts_with("unknown field") {
+        let in_table = before.lines().any(|line| line.trim_start().starts_with('[') && line.contains(']'));
+        if in_table && line.contains('=') { "; the election's own settings go above the first [table]" } else { "" }
+    } else if message.contains("expected a whole number") || message.contains("expected a number") {
+        if line.contains('"') { ", without quotes" } else { "" }
+    } else if line.contains(['“', '”', '„', '‘', '’', '\u{a0}']) && !message.contains("is not a method") {
+        "; the line has curly quotes or no-break spaces, so type it again in a plain text editor"
+    } else {
+        ""
+    };
+    message + hint
+}
+
 fn parse(text: &str) -> Result<Definition, Fault> {
-    let file: File = toml::from_str(text).map_err(|error| (error.message().to_owned(), error.span()))?;
+    let file: File = toml::from_str(text).map_err(|error| (explain(&error, text), error.span()))?;
     let trimmed = |text: &Spanned<String>| text.get_ref().trim().to_owned();
     let defaults = Terms::named(&trimmed(&file.name));
     let list = |party: &Party| PartyList {
@@ -124,8 +154,9 @@ pub fn moment(text: &str, zone: Option<&str>) -> Result<Timestamp, String> {
         return Ok(exact);
     }
     // A date alone would mean its very start, which nobody means by "closes on Friday".
+    // A zone in brackets would be passed over.
     let local: civil::DateTime = (text.parse().ok())
-        .filter(|_| text.contains(':'))
+        .filter(|_| text.contains(':') && !text.contains('['))
         .ok_or_else(|| format!("{text} is not a date with a time of day, like 2030-03-08T18:00:00"))?;
     let name =
         zone.ok_or_else(|| format!("{text} needs an offset such as +01:00, or a `timezone` in the election's file"))?;

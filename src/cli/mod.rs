@@ -15,6 +15,7 @@ mod roll_file;
 mod seed;
 mod serve;
 mod settings;
+mod spelling;
 mod terminal;
 mod turnout;
 

@@ -34,12 +34,24 @@ async fn errors_give_the_line_and_the_cause() {
         ("opens = 2030-03-08T18:00:00Z\ncloses = 2030-03-08T18:00:00Z", "line 3: the election must close after"),
         ("close = 2030-03-08T18:00:00Z", "line 2: unknown field `close`"),
         ("[seats]\ncount = 0", "line 3: the number of seats"),
-        ("[seats]\ncount = 5\nmethod = \"droop\"", "line 4: "),
+        ("[seats]\ncount = 5\nmethod = \"droop\"", "line 4: \"droop\" is not a method"),
+        ("[seats]\ncount = \"5\"", "line 3: invalid type: string \"5\", expected a whole number, without quotes"),
+        ("[seats]\ncount = 5\nsign_in = true", "settings go above the first [table]"),
+        ("organiser = “Union”", "the line has curly quotes"),
+        ("timezone = \"UTC\"\nopens = \"2030-03-08T18:00[Asia/Tokyo]\"", "line 3: 2030-03-08T18:00[Asia/Tokyo] is not"),
         ("[seats]\ncount = 5\nthreshold_percent = 101", "line 4: the threshold"),
         ("[[party]]\nname = \"Tabs\"", "line 5: \"Tabs\" is listed twice"),
         ("[[party]]\nname = \"A\"\ncandidates = [\n\"Bo\",\n\"Bo\"]", "line 6: \"Bo\" is listed twice"),
     ] {
         assert_says(&preview(format!("name = \"Council\"\n{lines}\n{PARTY}")).await, false, cause);
+    }
+}
+
+#[tokio::test]
+async fn methods_are_read_as_people_write_them() {
+    for (written, read) in [("D’Hondt", "D'Hondt"), ("Sainte Lague\u{308}", "Sainte-Laguë"), ("HARE", "Hare")] {
+        let toml = format!("name = \"C\"\n[seats]\ncount = 5\nmethod = \"{written}\"\n{PARTY}");
+        assert_has(&preview(toml).await.stdout, &format!("5 by {read},"));
     }
 }
 

@@ -77,6 +77,7 @@ async fn what_cannot_be_read_safely_is_refused_with_its_line() {
         ("1,Ada\n(1 row affected)\n", "line 3: \"(1 row affected)\" looks like"),
         ("----,----\n1,Ada\n", "line 2: \"----\" looks like"),
         ("1,Ada\nNULL,Bo\n", "line 3: \"NULL\" looks like"),
+        ("Zoë,A\nzoe\u{308},B\n", "is a duplicate of line 2"),
         ("", "has a header but no voters"),
     ] {
         assert_says(&office.import("roll.csv", format!("voter_id,name\n{rows}"), &[]).await, false, cause);
@@ -125,6 +126,14 @@ async fn columns_are_reported_and_flags_map_them() {
     let named = "voter_id,District\n1,North\n";
     assert_says(&office.import("roll.csv", named, &[]).await, false, "--no-districts");
     assert_eq!(office.read("roll.csv", named, &["--no-districts"]).await, "voter_id|district / 1|North");
+}
+
+#[tokio::test]
+async fn a_district_has_one_name_however_it_is_typed() {
+    let (office, roll) = (Office::new().await, "voter_id,district_id,district_name\n1,1,Süd\n2,1,SU\u{308}D.\n");
+    assert_says(&office.import("roll.csv", roll, &[]).await, true, "districts: 1");
+    let output = office.import("roll.csv", format!("{roll}3,1,Nord\n"), &[]).await;
+    assert_says(&output, false, "line 4: district 1 is called \"Nord\" here and \"Süd\" above");
 }
 
 #[tokio::test]

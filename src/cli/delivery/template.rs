@@ -1,12 +1,7 @@
 //! The wording of mails and letters: plain text with `{{placeholders}}`. A value is never read as a template.
 
 use crate::{
-    cli::{
-        client::link,
-        files,
-        roll_file::{Row, clean_name},
-        terminal::moment,
-    },
+    cli::{client::link, files, roll_file::Row, spelling::clean_name, terminal::moment},
     service::elections::AdminElection,
 };
 use anyhow::{Context, Result, bail, ensure};

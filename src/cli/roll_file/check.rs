@@ -4,6 +4,7 @@ use super::{RollFile, Row, strays::Strays};
 use crate::{
     cli::{
         import::Roll,
+        spelling::{folded, squashed},
         terminal::{Progress, number},
     },
     domain::{
@@ -47,10 +48,10 @@ impl Faults {
     }
 }
 
-/// Within one file, ids that differ only in case are surely one person.
+/// Within one file, ids that differ only in case or Unicode form are surely one person.
 fn identity(row: &Row) -> Option<VoterId<'_>> {
     match VoterId::parse(&row.voter_id).ok()? {
-        VoterId::Text(text) => Some(VoterId::Text(text.to_lowercase().into())),
+        VoterId::Text(text) => Some(VoterId::Text(folded(&text).into())),
         number => Some(number),
     }
 }
@@ -139,7 +140,7 @@ impl RollFile {
             return Ok(());
         };
         match &district.name {
-            Some(known) if known == name => {}
+            Some(known) if known == name || squashed(known) == squashed(name) => {}
             Some(known) => {
                 return Err(format!("district {} is called {name:?} here and {known:?} above", row.district));
             }

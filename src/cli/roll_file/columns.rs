@@ -4,7 +4,10 @@ use super::{
     Row, Source,
     cells::{district_id, plain, voter_id},
 };
-use crate::domain::ids::DistrictId;
+use crate::{
+    cli::spelling::{clean_name, squashed},
+    domain::ids::DistrictId,
+};
 use anyhow::{Result, anyhow, bail, ensure};
 use csv::StringRecord;
 
@@ -35,19 +38,6 @@ const DISTRICT: Role = Role(
 );
 const DISTRICT_NAME: Role = Role("district_name", "--district-name-column", &["districtname", "electiondistrictname"]);
 const EMAIL: Role = Role("email", "--email-column", &["email", "emailaddress", "mail", "mailaddress", "emailadresse"]);
-
-fn squashed(heading: &str) -> String {
-    heading.to_lowercase().chars().filter(|symbol| symbol.is_alphanumeric()).collect()
-}
-
-pub fn clean_name(heading: &str) -> String {
-    heading
-        .to_lowercase()
-        .split(|symbol: char| !symbol.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("_")
-}
 
 impl Role {
     /// The columns under the best heading that the header has.

@@ -10,7 +10,6 @@ mod text;
 mod workbook;
 
 pub use check::{Faults, Survey};
-pub use columns::clean_name;
 
 use super::import::{Roll, Rows};
 use crate::domain::ids::DistrictId;
