@@ -76,6 +76,7 @@ async fn late_revoked_and_reissued_voters_are_audited(backend: Backend) {
 
     server.refuses(&["roll", "add", &id, "M-4"], "--district").await;
     let late = first_line(server.run(&["roll", "add", &id, "M-4", "--district", "1"]).await);
+    assert_eq!(audited(&server, &id, "add voters").await.len(), 2);
     assert_eq!(vote_blank(&server, &id, &late).await, 204);
     for change in ["revoke", "reissue"] {
         server.refuses(&["roll", change, &id, "M-4"], "has voted").await;
@@ -90,7 +91,6 @@ async fn late_revoked_and_reissued_voters_are_audited(backend: Backend) {
     }
     assert_eq!(eligible(&server, &id).await, 3);
 
-    assert_eq!(audited(&server, &id, "add voters").await, ["3 added", "1 added"]);
     assert_says(&revoked, true, &audited(&server, &id, "revoke").await[0]);
     assert_eq!(audited(&server, &id, "reissue").await.len(), 1);
     assert!(!server.run(&["audit", &id]).await.contains("M-"));

@@ -12,6 +12,7 @@ fn xlsx(more: impl FnOnce(&mut Worksheet)) -> Workbook {
     sheet.write(0, 1, "Member no.").unwrap().write_row(2, 1, ["Voter ID", "Name", "District"]).unwrap();
     sheet.write(3, 1, 123_456_789_012_345_f64).unwrap().write(3, 2, " Zoë ").unwrap().write(3, 3, 7).unwrap();
     sheet.write(5, 1, "M-0042").unwrap().write(5, 3, "8").unwrap();
+    sheet.write(5, 9, "a note beside the table").unwrap();
     more(sheet);
     workbook
 }

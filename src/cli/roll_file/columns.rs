@@ -156,6 +156,10 @@ impl Columns {
         parts.join("; ")
     }
 
+    pub fn overflows(&self, raw: &StringRecord) -> bool {
+        raw.len() > self.header.len() && raw.iter().skip(self.header.len()).any(|cell| !plain(cell).is_empty())
+    }
+
     /// `None` for an empty row, and for the header again, as on each page of a report.
     pub fn row(&self, line: u64, raw: &StringRecord) -> Result<Option<Row>, String> {
         let cell = |column: usize| plain(raw.get(column).unwrap_or_default());
@@ -166,9 +170,6 @@ impl Columns {
         if id.starts_with(char::is_alphabetic) && self.header.iter().any(|heading| heading.eq_ignore_ascii_case(id)) {
             let same = self.header.iter().enumerate().all(|(at, heading)| cell(at).eq_ignore_ascii_case(heading));
             return if same { Ok(None) } else { Err("it is a second header, with other columns".to_owned()) };
-        }
-        if (self.header.len()..raw.len()).any(|column| !cell(column).is_empty()) {
-            return Err("it has more cells than the header; a cell that holds the separator needs quotes".to_owned());
         }
         let voter_id = voter_id(id)?.to_owned();
         let district = self.district.map_or(Ok(DistrictId::DEFAULT), |column| district_id(cell(column)))?;

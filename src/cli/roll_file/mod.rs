@@ -98,6 +98,11 @@ impl RollFile {
     fn parsed(&self) -> Result<impl Iterator<Item = Result<Result<Row, (u64, String)>>>> {
         Ok(self.table.lines()?.filter_map(|found| match found {
             Ok((line, _)) if line <= self.header_line => None,
+            // In text, the cells have shifted. In a sheet, it is only a note beside the table.
+            Ok((line, cells)) if matches!(self.table, Table::Text { .. }) && self.columns.overflows(&cells) => {
+                let cause = "it has more cells than the header; a cell that holds the separator needs quotes";
+                Some(Ok(Err((line, cause.to_owned()))))
+            }
             Ok((line, cells)) => self.columns.row(line, &cells).map_err(|cause| (line, cause)).transpose().map(Ok),
             Err(error) => Some(Err(error.context(format!("cannot read the roll {}", self.path.display())))),
         }))
