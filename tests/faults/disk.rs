@@ -143,3 +143,23 @@ async fn a_full_disk_refuses_votes_until_there_is_room() {
     std::fs::remove_file(ballast).unwrap();
     verdict(&crowd, &server).await.assert_none();
 }
+
+#[tokio::test]
+async fn a_close_takes_effect_although_its_caller_hung_up() {
+    let site = Site::new(Backend::Embedded).await;
+    let server = serve_on_faulty_disk(&site).await;
+    let election = server.open_election(2, 1).await;
+    let vote = async |voter: usize| server.vote(&election.id, &election.codes[voter], &election.choice(0, None)).await;
+    assert_eq!(vote(0).await.verdict(), "204");
+
+    site.write("sync-stalls", "");
+    let mut close = server.command(&["election", "close", &election.id]).spawn().unwrap();
+    until("the close is being written", async || site.path("sync-is-stalled").exists()).await;
+    close.kill().await.unwrap();
+    // Time for the server to notice.
+    tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    std::fs::remove_file(site.path("sync-stalls")).unwrap();
+
+    server.run(&["election", "close", &election.id]).await;
+    assert_eq!(vote(1).await.verdict(), "403 closed");
+}

@@ -1,10 +1,11 @@
 //! An organiser's changes while the store fails.
 
 use crate::{
-    proxy::Chaos,
-    support::{ADMIN_TOKEN, Backend, Server, Site},
+    proxy::{Chaos, hang_up},
+    support::{ADMIN_TOKEN, Backend, SMALL_ELECTION, Server, Site},
 };
 use serde_json::Value;
+use std::collections::HashSet;
 
 async fn import(server: &Server, id: &str, voters: usize, codes: &str) -> Vec<String> {
     let rows: String = (1..=voters).map(|voter| format!("{voter},{}\n", voter % 5 + 1)).collect();
@@ -15,6 +16,23 @@ async fn import(server: &Server, id: &str, voters: usize, codes: &str) -> Vec<St
 
 async fn eligible(server: &Server, id: &str) -> Value {
     server.get_as(ADMIN_TOKEN, &format!("/admin/election/{id}/turnout")).await.json()["eligible"].clone()
+}
+
+async fn audited(server: &Server, id: &str, action: &str) -> usize {
+    let log = server.get_as(ADMIN_TOKEN, &format!("/admin/audit?election={id}")).await.json();
+    log[0]["entries"].as_array().unwrap().iter().filter(|entry| entry["action"] == action).count()
+}
+
+/// Every batch commits the first time that it is sent, and its reply is lost.
+fn lose_each_first_reply(site: &Site) {
+    let seen = parking_lot::Mutex::new(HashSet::new());
+    site.intercept(move |call, emulator| {
+        let lose = call.is_batch() && seen.lock().insert(call.body.clone());
+        async move {
+            let reply = emulator.execute(call).await;
+            if lose { hang_up() } else { reply }
+        }
+    });
 }
 
 #[tokio::test]
@@ -33,4 +51,19 @@ async fn an_import_under_faults_gives_the_right_roll() {
     }
     let result = server.result(&election.id).await;
     assert_eq!([&result["eligible"], &result["ballots"]], [VOTERS, VOTERS]);
+}
+
+#[tokio::test]
+async fn changes_whose_replies_are_lost_are_made_and_audited_once() {
+    let server = Site::new(Backend::Cosmos).await.serve().await;
+    lose_each_first_reply(&server);
+    let id = server.draft(SMALL_ELECTION, &[], 5, 5).await.id;
+    server.run(&["election", "open", &id]).await;
+    assert_eq!(eligible(&server, &id).await, 5);
+    import(&server, &id, 20, "more.csv").await;
+    assert_eq!(eligible(&server, &id).await, 20);
+    assert_eq!(server.result(&id).await["eligible"], 20);
+    for (action, times) in [("create", 1), ("add voters", 2), ("open", 1), ("close", 1), ("count", 1)] {
+        assert_eq!(audited(&server, &id, action).await, times, "{action}");
+    }
 }
