@@ -1,12 +1,16 @@
 //! The embedded store on a disk that fills up, fails to sync or loses power.
 
 use crate::{
+    casting::Booth,
     crowd::Crowd,
     model::{Breach, Breaches, Counted},
     support::{Backend, Server, Site, binary},
     until,
 };
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 const VOTERS: usize = 600;
 const DISTRICTS: usize = 6;
@@ -145,6 +149,20 @@ async fn a_full_disk_refuses_votes_until_there_is_room() {
 }
 
 #[tokio::test]
+async fn a_vote_is_answered_within_five_seconds_when_the_disk_hangs() {
+    let server = serve_on_faulty_disk(&Site::new(Backend::Embedded).await).await;
+    let booth = Booth { election: server.open_election(1, 1).await, server };
+    booth.server.write("sync-stalls", "");
+    let sent = Instant::now();
+    assert_eq!(booth.vote(0, Some("key")).await.verdict(), "503 outcome-unknown");
+    assert!(sent.elapsed() < Duration::from_secs(5));
+
+    std::fs::remove_file(booth.server.path("sync-stalls")).unwrap();
+    assert_eq!(booth.vote(0, Some("key")).await.verdict(), "204");
+    assert_eq!(booth.server.result(&booth.election.id).await["ballots"], 1);
+}
+
+#[tokio::test]
 async fn a_close_takes_effect_although_its_caller_hung_up() {
     let site = Site::new(Backend::Embedded).await;
     let server = serve_on_faulty_disk(&site).await;
@@ -157,7 +175,7 @@ async fn a_close_takes_effect_although_its_caller_hung_up() {
     until("the close is being written", async || site.path("sync-is-stalled").exists()).await;
     close.kill().await.unwrap();
     // Time for the server to notice.
-    tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    tokio::time::sleep(Duration::from_millis(300)).await;
     std::fs::remove_file(site.path("sync-stalls")).unwrap();
 
     server.run(&["election", "close", &election.id]).await;

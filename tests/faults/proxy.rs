@@ -219,6 +219,10 @@ impl Chaos {
         if !call.is_work() {
             return emulator.execute(call).await;
         }
+        if call.is_query() {
+            // Short pages, so that faults strike between the pages of one query.
+            call.headers.insert("x-ms-max-item-count", 40.into());
+        }
         let (fault, delay) = self.draw(&call);
         match self.sabotage.filter(|_| call.is_vote()) {
             Some(Sabotage::NoEtagGuard) => {
