@@ -216,7 +216,15 @@ impl Election {
             return Ok(None);
         }
         (self.state, self.ended_at) = (State::Canceled, Some(now));
+        self.drop_key();
         Ok(Some("its ballots will not be counted".to_owned()))
+    }
+
+    /// For ballots that will never be counted, so that nobody can unseal what remains of them.
+    pub fn drop_key(&mut self) {
+        if let Custody::Server { wrapped_key, .. } = &mut self.custody {
+            wrapped_key.0.clear();
+        }
     }
 
     pub fn count(&self) -> Result<Counted, Refusal> {

@@ -1,6 +1,7 @@
 //! Identifiers, and where a voter's documents live.
 
 use super::limits;
+use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
 use std::{borrow::Cow, fmt, str::FromStr};
 use uuid::Uuid;
@@ -57,7 +58,8 @@ pub enum VoterId<'a> {
 }
 
 impl<'a> VoterId<'a> {
-    /// Leading zeros do not count, because spreadsheets drop them; nor does the case of an e-mail address.
+    /// Leading zeros do not count, because spreadsheets drop them; nor does the case of an e-mail address,
+    /// or whether an accent is a character of its own.
     pub fn parse(text: &'a str) -> Result<Self, &'static str> {
         let text = text.trim();
         if text.is_empty() {
@@ -73,7 +75,9 @@ impl<'a> VoterId<'a> {
         if text.chars().any(char::is_control) {
             return Err("the voter id holds a line break or another control character");
         }
-        Ok(Self::Text(if text.contains('@') { text.to_lowercase().into() } else { text.into() }))
+        let text = ComposingNormalizerBorrowed::new_nfc().normalize(text);
+        let has_capitals = text.contains('@') && text.chars().any(char::is_uppercase);
+        Ok(Self::Text(if has_capitals { text.to_lowercase().into() } else { text }))
     }
 }
 
@@ -120,6 +124,7 @@ mod tests {
         assert!(same("007", " 7 "));
         assert!(same("Ada@Example.org", "ada@example.ORG"));
         assert!(same("0012345678901234567890", "12345678901234567890"));
+        assert!(same("Zo\u{eb}-1", "Zoe\u{308}-1"));
         assert!(!same("M-0042", "M-42"));
         assert!(!same("subjectA", "subjecta"));
     }

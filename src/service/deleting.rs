@@ -56,6 +56,7 @@ impl Service {
         let counted = election.counted.take().into_iter().flat_map(|counted| [counted.units, counted.receipts]);
         let blobs: Vec<_> = counted.chain(election.districts.take()).collect();
         election.state = State::Deleted;
+        election.drop_key();
         if !self.save(&mut election, guard, "deleted", "its roll, ballots and result are gone").await? {
             return Err(StoreError::Conflict.into());
         }

@@ -6,7 +6,6 @@ mod support;
 mod assignments;
 mod cosmos;
 mod evidence;
-mod issuer;
 mod listings;
 mod operations;
 mod sign_in;

@@ -1,7 +1,6 @@
 use crate::{
     cosmos::Watch,
-    issuer::Issuer,
-    support::{Backend, Election, SMALL_ELECTION, Server, Site, on_both_stores},
+    support::{Backend, Election, SMALL_ELECTION, Server, Site, issuer::Issuer, on_both_stores},
 };
 use serde_json::{Value, json};
 use std::{sync::atomic::Ordering, time::Duration};

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, unused_macros, reason = "each test binary uses a part of this")]
 
 pub mod emulator;
+pub mod issuer;
 mod server;
 mod stores;
 

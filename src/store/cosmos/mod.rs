@@ -41,11 +41,7 @@ pub struct CosmosStore {
     meter: Arc<Meter>,
 }
 
-/// Builds the SDK's client as the store uses it, after refusing an account on which a voter could vote twice.
-pub async fn client(settings: &CosmosSettings) -> anyhow::Result<CosmosClient> {
-    connect(settings, Arc::new(Meter::new(Arc::default()))).await
-}
-
+/// Builds the SDK's client, after refusing an account on which a voter could vote twice.
 async fn connect(settings: &CosmosSettings, meter: Arc<Meter>) -> anyhow::Result<CosmosClient> {
     ensure!(std::env::var("COSMOS_DISABLE_IMDS").is_ok(), "set COSMOS_DISABLE_IMDS=1 before using the Cosmos DB store");
     let write_region = account::write_region(&settings.endpoint, &settings.credential).await?;

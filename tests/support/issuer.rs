@@ -1,6 +1,6 @@
 //! An issuer that signs whatever a test asks for. The browser tests use a real one.
 
-use crate::support::Site;
+use super::Site;
 use aws_lc_rs::{
     rand::SystemRandom,
     signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair},

@@ -1,0 +1,77 @@
+"""A server on the embedded store with default settings, in a throwaway folder."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from runner import Failure
+from runner.local import free_port
+from runner.votum import Votum, votum_program
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def fetch(url: str) -> bytes:
+    with DIRECT.open(url, timeout=300) as reply:
+        return bytes(reply.read())
+
+
+def wait_until_served(url: str, process: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + 300
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            fetch(url)
+            return
+        except OSError:
+            time.sleep(0.002)
+    raise Failure(f"nothing answered at {url}")
+
+
+def peak_mib(process: subprocess.Popen[bytes]) -> int:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]) // 1024
+
+
+class Server:
+    def __init__(self, folder: Path, launcher: list[str]) -> None:
+        address = f"127.0.0.1:{free_port()}"
+        environment = {"PATH": os.environ["PATH"], "COSMOS_DISABLE_IMDS": "1", "VOTUM_LISTEN": address}
+        self.folder, self.launcher, self.url = folder, launcher, f"http://{address}"
+        self.votum = Votum(self.url, environment, folder)
+
+    def start(self) -> None:
+        command = [*self.launcher, str(votum_program()), "serve"]
+        self.process = subprocess.Popen(command, env=self.votum.environment, cwd=self.folder, stderr=subprocess.DEVNULL)
+        wait_until_served(f"{self.url}/health", self.process)
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def json(self, *arguments: str) -> Any:
+        return json.loads(self.votum.run(*arguments, "--format", "json"))
+
+
+@contextmanager
+def server(*launcher: str) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory(prefix="votum-bench-") as folder:
+        running = Server(Path(folder), list(launcher))
+        try:
+            running.start()
+            yield running
+        finally:
+            running.kill()
+
+
+def shuffled_voters(codes: Path) -> Path:
+    """Turns a seeded codes file into "voter,district,code" lines in a random order."""
+    voters = codes.with_suffix(".shuffled")
+    subprocess.run(["sh", "-c", 'tail -n +2 "$0" | cut -d, -f1-3 | shuf -o "$1"', codes, voters], check=True)
+    return voters
