@@ -39,7 +39,7 @@ fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]
     if !rolls.read().contains_key(&election) {
         let insert = "INSERT INTO rolls (election) VALUES (?) RETURNING roll";
         let number = desk.transaction(|t| Ok(t.query_row(insert, [election.0.as_bytes()], |row| row.get(0))?))?;
-        rolls.write().insert(election, Roll::new(number, 0));
+        rolls.write().insert(election, Roll::new(number));
     }
     let (number, last, added) = {
         let rolls = rolls.read();
@@ -93,7 +93,7 @@ impl SqliteStore {
 #[async_trait]
 impl BallotBox for SqliteStore {
     fn enrol_chunk(&self) -> usize {
-        limits::ROLL_CHUNK
+        limits::ROLL_CHUNK / 2
     }
 
     async fn enrol(&self, election: ElectionId, voters: Vec<(VoterKey, Partition)>) -> Result<Vec<Enrolled>> {

@@ -1,11 +1,11 @@
 //! A map from voter to a 32-bit slot, at 12 bytes a voter. A hash table would take nearly twice that.
 
 use crate::domain::ids::VoterKey;
+use std::alloc::System;
 
-/// Buckets split in two once they average this many entries.
-const BUCKET: usize = 256;
-/// Buckets grow by this many entries at a time, since doubling would leave a quarter of the memory unused.
-const GROWTH: usize = 16;
+/// New voters join the sorted array once they are this fraction of it, which keeps the work per voter constant.
+const RECENT_SHARE: usize = 48;
+const RECENT_AT_LEAST: usize = 4_096;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -14,69 +14,83 @@ struct Entry {
     slot: u32,
 }
 
-/// Entries are sorted by their scattered key, and its top bits choose the bucket.
 pub struct VoterIndex {
-    buckets: Vec<Vec<Entry>>,
-    len: usize,
+    /// From the system's allocator, which grows a large block without copying it, and so without needing it twice.
+    sorted: allocator_api2::vec::Vec<Entry, System>,
+    recent: foldhash::HashMap<u64, u32>,
+}
+
+impl Default for VoterIndex {
+    fn default() -> Self {
+        Self { sorted: allocator_api2::vec::Vec::new_in(System), recent: Default::default() }
+    }
+}
+
+/// Where a key is or belongs. Keys are spread evenly, so a few guesses land within a cache line or two of it.
+fn search(entries: &[Entry], wanted: u64) -> Result<usize, usize> {
+    #[expect(clippy::cast_possible_truncation, reason = "the result is below the length")]
+    let distance = |keys: u64| ((u128::from(keys) * entries.len() as u128) >> 64) as usize;
+    let mut at = distance(wanted);
+    for _ in 0..2 {
+        let found = entries.get(at).ok_or(0_usize)?.scattered;
+        at = if found < wanted { at + distance(wanted - found) } else { at.saturating_sub(distance(found - wanted)) };
+        at = at.min(entries.len() - 1);
+    }
+    // Doubling steps bound the cost even where keys cluster.
+    let (mut low, mut high, mut step) = (at, at, 1);
+    while low > 0 && entries[low].scattered > wanted {
+        (high, low, step) = (low, low.saturating_sub(step), step * 2);
+    }
+    while high + 1 < entries.len() && entries[high].scattered < wanted {
+        (low, high, step) = (high, (high + step).min(entries.len() - 1), step * 2);
+    }
+    entries[low..=high].binary_search_by_key(&wanted, |entry| entry.scattered).map(|at| low + at).map_err(|at| low + at)
 }
 
 impl VoterIndex {
-    pub fn with_capacity(voters: usize) -> Self {
-        Self { buckets: vec![Vec::new(); voters.div_ceil(BUCKET).next_power_of_two()], len: 0 }
-    }
-
-    /// The bucket, and where in it the key is or belongs.
-    fn search(&self, key: VoterKey) -> (usize, Result<usize, usize>) {
-        let scale = |fraction: u64, count: usize| {
-            let product = u128::from(fraction) * count as u128;
-            #[expect(clippy::cast_possible_truncation, reason = "splits the product into its halves")]
-            ((product >> 64) as usize, product as u64)
-        };
-        let wanted = key.scattered();
-        let (bucket, rest) = scale(wanted, self.buckets.len());
-        let entries = &self.buckets[bucket];
-        // Keys are spread evenly, so the walk from this guess is short and touches one or two cache lines.
-        let mut at = scale(rest, entries.len()).0;
-        while at > 0 && entries[at - 1].scattered >= wanted {
-            at -= 1;
+    /// From voters who are all different.
+    pub fn build<E>(voters: impl Iterator<Item = Result<(VoterKey, u32), E>>) -> Result<Self, E> {
+        let mut index = Self::default();
+        for voter in voters {
+            let (key, slot) = voter?;
+            index.sorted.push(Entry { scattered: key.scattered(), slot });
         }
-        while entries.get(at).is_some_and(|entry| entry.scattered < wanted) {
-            at += 1;
-        }
-        (bucket, if entries.get(at).is_some_and(|entry| entry.scattered == wanted) { Ok(at) } else { Err(at) })
+        index.sorted.sort_unstable_by_key(|entry| entry.scattered);
+        Ok(index)
     }
 
     pub fn get(&self, key: VoterKey) -> Option<u32> {
-        let (bucket, at) = self.search(key);
-        Some(self.buckets[bucket][at.ok()?].slot)
+        let key = key.scattered();
+        search(&self.sorted, key).ok().map(|at| self.sorted[at].slot).or_else(|| self.recent.get(&key).copied())
     }
 
-    /// Returns the slot that the voter had before.
-    pub fn insert(&mut self, key: VoterKey, slot: u32) -> Option<u32> {
-        let (bucket, at) = self.search(key);
-        let entries = &mut self.buckets[bucket];
-        let at = match at {
-            Ok(at) => return Some(std::mem::replace(&mut entries[at].slot, slot)),
-            Err(at) => at,
-        };
-        if entries.len() == entries.capacity() {
-            entries.reserve_exact(GROWTH);
+    pub fn get_mut(&mut self, key: VoterKey) -> Option<&mut u32> {
+        match search(&self.sorted, key.scattered()) {
+            Ok(at) => Some(&mut self.sorted[at].slot),
+            Err(_) => self.recent.get_mut(&key.scattered()),
         }
-        entries.insert(at, Entry { scattered: key.scattered(), slot });
-        self.len += 1;
-        if self.len > self.buckets.len() * BUCKET {
-            self.split();
-        }
-        None
     }
 
-    fn split(&mut self) {
-        let bit = 1 << (63 - self.buckets.len().ilog2());
-        let halves = |entries: Vec<Entry>| {
-            let (low, high) = entries.split_at(entries.partition_point(|entry| entry.scattered & bit == 0));
-            [low.to_vec(), high.to_vec()]
-        };
-        self.buckets = std::mem::take(&mut self.buckets).into_iter().flat_map(halves).collect();
+    /// For a voter who is not in the index.
+    pub fn add(&mut self, key: VoterKey, slot: u32) {
+        self.recent.insert(key.scattered(), slot);
+        if self.recent.len() >= RECENT_AT_LEAST.max(self.sorted.len() / RECENT_SHARE) {
+            self.merge();
+        }
+    }
+
+    /// From the back, so that each entry moves once.
+    fn merge(&mut self) {
+        let mut new: Vec<_> = self.recent.drain().map(|(scattered, slot)| Entry { scattered, slot }).collect();
+        new.sort_unstable_by_key(|entry| entry.scattered);
+        let mut end = self.sorted.len();
+        self.sorted.extend_from_slice(&new);
+        for (before, entry) in new.into_iter().enumerate().rev() {
+            let above = self.sorted[..end].iter().rev().take_while(|old| old.scattered > entry.scattered).count();
+            self.sorted.copy_within(end - above..end, end - above + before + 1);
+            end -= above;
+            self.sorted[end + before] = entry;
+        }
     }
 }
 
@@ -86,14 +100,21 @@ mod tests {
     use rand::{RngExt, SeedableRng, rngs::StdRng};
 
     #[test]
-    fn behaves_like_a_map_through_many_splits() {
+    fn behaves_like_a_map_through_many_merges() {
         let mut rng = StdRng::seed_from_u64(1);
-        let (mut index, mut model) = (VoterIndex::with_capacity(0), std::collections::HashMap::new());
-        for slot in 0..40_000 {
-            let key = VoterKey(if rng.random() { rng.random_range(0..20_000) } else { rng.random() });
-            assert_eq!(index.get(key), model.get(&key).copied());
-            assert_eq!(index.insert(key, slot), model.insert(key, slot));
+        let (mut index, mut model) = (VoterIndex::default(), std::collections::HashMap::new());
+        for slot in 0..60_000 {
+            // Multiples of a Fibonacci number are the keys that scatter worst.
+            let key = VoterKey(
+                [rng.random_range(0..9_000), rng.random_range(0..9_000) * 102_334_155, rng.random()][slot as usize % 3],
+            );
+            assert_eq!(index.get(key), model.insert(key, slot));
+            match index.get_mut(key) {
+                Some(known) => *known = slot,
+                None => index.add(key, slot),
+            }
         }
-        assert!(model.iter().all(|(key, slot)| index.get(*key) == Some(*slot)));
+        let rebuilt = VoterIndex::build(model.iter().map(|(key, slot)| Ok::<_, ()>((*key, *slot)))).unwrap();
+        assert!(model.iter().all(|(key, slot)| index.get(*key) == Some(*slot) && rebuilt.get(*key) == Some(*slot)));
     }
 }

@@ -69,14 +69,14 @@ pub fn partition_columns(row: &Row<'_>, column: usize) -> rusqlite::Result<Parti
 }
 
 impl Roll {
-    pub fn new(number: i64, capacity: usize) -> Self {
+    pub fn new(number: i64) -> Self {
         Self {
             number,
             last_voter: 0,
             last_ballot: 0,
             places: Vec::new(),
             place_numbers: HashMap::default(),
-            index: VoterIndex::with_capacity(capacity),
+            index: VoterIndex::default(),
             standings: HashMap::default(),
         }
     }
@@ -100,21 +100,26 @@ impl Roll {
         self.place_numbers.get(&partition).map_or(0, |&number| self.places[number as usize].eligible)
     }
 
-    pub fn add_voter(&mut self, key: VoterKey, partition: Partition) {
+    /// Counts one more voter in a partition, and returns the number of its place.
+    fn join(&mut self, partition: Partition) -> u32 {
         let number = *self.place_numbers.entry(partition).or_insert_with(|| {
             self.places.push(Place { partition, eligible: 0, marked: 0 });
             u32::try_from(self.places.len() - 1).unwrap_or(!VOTED)
         });
-        if self.index.insert(key, number).is_none() {
-            self.places[number as usize].eligible += 1;
-        }
+        self.places[number as usize].eligible += 1;
+        number
+    }
+
+    /// For a voter who is not on the roll.
+    pub fn add_voter(&mut self, key: VoterKey, partition: Partition) {
+        let place = self.join(partition);
+        self.index.add(key, place);
     }
 
     /// A ballot of an unknown voter, or a second one, marks nobody. The count then finds the mismatch.
     pub fn mark(&mut self, key: VoterKey, ballot: u32) {
-        if let Some(slot) = self.index.get(key).filter(|slot| slot & VOTED == 0) {
-            self.index.insert(key, VOTED | ballot);
-            self.places[slot as usize].marked += 1;
+        if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
+            self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
         }
     }
 
@@ -133,12 +138,13 @@ impl Roll {
             database.prepare_cached(&query)?.query_row(range, |row| Ok(row.get::<_, Option<i64>>(0)?.map_or(0, serial)))
         };
         let (last_voter, last_ballot) = (last("voters")?, last("ballots")?);
-        let mut roll = Self { last_voter, last_ballot, ..Self::new(number, last_voter as usize) };
+        let mut roll = Self { last_voter, last_ballot, ..Self::new(number) };
 
         let mut voters =
             database.prepare_cached("SELECT voter, district, shard FROM voters WHERE id BETWEEN ? AND ?")?;
-        let voters = voters.query_map(range, |row| Ok((voter_column(row, 0)?, partition_columns(row, 1)?)))?;
-        in_index_order(voters, |key, partition| roll.add_voter(key, partition))?;
+        let voters =
+            voters.query_map(range, |row| Ok((voter_column(row, 0)?, roll.join(partition_columns(row, 1)?))))?;
+        roll.index = VoterIndex::build(voters)?;
 
         let mut standings =
             database.prepare_cached("SELECT voter, generation, revoked FROM standings WHERE roll = ?")?;
@@ -148,24 +154,17 @@ impl Roll {
         }
 
         let mut ballots = database.prepare_cached("SELECT voter, id FROM ballots WHERE id BETWEEN ? AND ?")?;
-        let ballots = ballots.query_map(range, |row| Ok((voter_column(row, 0)?, serial(row.get(1)?))))?;
-        in_index_order(ballots, |key, ballot| roll.mark(key, ballot))?;
-        Ok(roll)
-    }
-}
-
-/// Applies rows in sorted runs, which costs less than a cache miss for each.
-fn in_index_order<T>(
-    mut rows: impl Iterator<Item = rusqlite::Result<(VoterKey, T)>>,
-    mut apply: impl FnMut(VoterKey, T),
-) -> rusqlite::Result<()> {
-    loop {
-        let mut run = rows.by_ref().take(1 << 19).collect::<rusqlite::Result<Vec<_>>>()?;
-        if run.is_empty() {
-            return Ok(());
+        let mut ballots = ballots.query_map(range, |row| Ok((voter_column(row, 0)?, serial(row.get(1)?))))?;
+        // Marking in sorted runs costs less than a cache miss for each ballot.
+        let mut run = Vec::new();
+        loop {
+            ballots.by_ref().take(1 << 18).try_for_each(|ballot| ballot.map(|ballot| run.push(ballot)))?;
+            if run.is_empty() {
+                return Ok(roll);
+            }
+            run.sort_unstable_by_key(|(key, _)| key.scattered());
+            run.drain(..).for_each(|(key, ballot)| roll.mark(key, ballot));
         }
-        run.sort_unstable_by_key(|(key, _)| key.scattered());
-        run.into_iter().for_each(|(key, value)| apply(key, value));
     }
 }
 
