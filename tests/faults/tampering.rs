@@ -1,10 +1,13 @@
 //! Changes made to a store behind the service's back, which the count must notice.
 
 use crate::support::{Backend, Election, Site, emulator, on_both_stores};
-use azure_data_cosmos::{ContainerClient, CosmosClient, FeedScope, Query, TransactionalBatch};
+use azure_core::credentials::Secret;
+use azure_data_cosmos::{
+    AccountReference, ContainerClient, CosmosClient, FeedScope, Query, RoutingStrategy, TransactionalBatch,
+    options::Region,
+};
 use futures::{TryStreamExt, future::join_all};
 use serde_json::{Value, json};
-use votum::store::cosmos::{self, CosmosSettings, Credential};
 
 /// One partition of the ballots' container.
 pub struct District {
@@ -14,8 +17,12 @@ pub struct District {
 
 impl Site {
     pub async fn cosmos(&self) -> CosmosClient {
-        let (endpoint, credential) = (self.emulator.as_ref().unwrap().url.clone(), Credential::key(emulator::KEY));
-        cosmos::client(&CosmosSettings { endpoint, database: "votum".into(), credential: credential.unwrap() })
+        // Without it the SDK would call the cloud metadata address.
+        assert!(std::env::var("COSMOS_DISABLE_IMDS").is_ok(), "run this through cargo, or set COSMOS_DISABLE_IMDS=1");
+        let endpoint = self.emulator.as_ref().unwrap().url.clone();
+        let account = AccountReference::with_authentication_key(endpoint.into(), Secret::new(emulator::KEY));
+        CosmosClient::builder()
+            .build(account, RoutingStrategy::PreferredRegions(vec![Region::new("East US")]))
             .await
             .unwrap()
     }
