@@ -101,7 +101,7 @@ impl Metrics {
         let counter = |class: &str| self.requests.get_or_create_owned(&[route.clone(), ("status", class.to_owned())]);
         RouteMetrics {
             requests: ["2xx", "3xx", "4xx", "5xx"].map(counter),
-            latency: self.latency.get_or_create_owned(&[route.clone()]),
+            latency: self.latency.get_or_create_owned(&[route]),
         }
     }
 

@@ -59,7 +59,6 @@ struct Counter {
     tally: Tally,
     receipts: Sorter,
     ballots: u64,
-    lost: u64,
 }
 
 fn stop(cause: impl std::fmt::Display) -> Error {
@@ -80,7 +79,6 @@ impl Counter {
                     self.ballots += 1;
                 }
                 Scanned::Damaged { district } => return Err(unreadable(district)),
-                Scanned::Lost => self.lost += 1,
             }
         }
         Ok(())
@@ -172,15 +170,8 @@ impl Service {
         let ballot = Ballot::new(self.persist(|| self.parties(&election)).await?);
         let mut pages = self.store.scan(id, tally::partitions(&districts));
         let opener = Opener::new(id, &key);
-        let mut counter = Counter {
-            opener,
-            ballot,
-            districts,
-            tally: Tally::default(),
-            receipts: Sorter::default(),
-            ballots: 0,
-            lost: 0,
-        };
+        let mut counter =
+            Counter { opener, ballot, districts, tally: Tally::default(), receipts: Sorter::default(), ballots: 0 };
 
         let mut next = pages.try_next().await?;
         while let Some(page) = next {
@@ -191,14 +182,11 @@ impl Service {
             progress.lock().ballots = counter.ballots;
         }
 
-        let Counter { ballot, districts, tally, receipts, ballots, lost, .. } = counter;
+        let Counter { ballot, districts, tally, receipts, ballots, .. } = counter;
         let minimum = election.terms.min_district_ballots.into();
         let units = spawn_blocking(move || tally.into_units(&districts, ballot.parties().len(), minimum))
             .await?
             .map_err(stop)?;
-        if lost > 0 {
-            return Err(stop(format!("{lost} ballots that were stored are missing; restore a backup")));
-        }
         let mut sorted = self.blob_writer(id);
         for pile in receipts.piles() {
             sorted.push(&spawn_blocking(|| pile.sorted()).await??).await?;

@@ -162,8 +162,6 @@ pub enum Scanned {
     Damaged {
         district: DistrictId,
     },
-    /// The store knows of a ballot that it no longer holds.
-    Lost,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -6,6 +6,7 @@ mod support;
 mod assignments;
 mod cosmos;
 mod evidence;
+mod formats;
 mod listings;
 mod operations;
 mod sign_in;

@@ -95,12 +95,10 @@ impl Tampering {
         assert_eq!(database.execute(&format!("{change} WHERE voter = 1 AND district = 2"), []).unwrap(), 1);
     }
 
-    fn message(self, backend: Backend) -> &'static str {
-        match (self, backend) {
-            // One row is both the ballot and the mark, so only the gap in the serial numbers is left.
-            (Self::RemoveBallot, Backend::Embedded) => "1 ballots that were stored are missing",
-            (Self::RemoveBallot, _) => "in district 2, 3 voters are marked as having voted, but 2 ballots are held",
-            (Self::RemoveVoter, _) => "in district 2, 2 voters are marked as having voted, but 3 ballots are held",
+    fn message(self) -> &'static str {
+        match self {
+            Self::RemoveBallot => "in district 2, 3 voters are marked as having voted, but 2 ballots are held",
+            Self::RemoveVoter => "in district 2, 2 voters are marked as having voted, but 3 ballots are held",
             _ => "a ballot in district 2 does not unseal",
         }
     }
@@ -123,7 +121,7 @@ async fn tampering_stops_the_count(backend: Backend) {
             }
         }
         let server = site.serve().await;
-        server.refuses(&["count", &election.id], tampering.message(backend)).await;
+        server.refuses(&["count", &election.id], tampering.message()).await;
         server.refuses(&["election", "publish", &election.id], "count").await;
     };
     join_all([RemoveBallot, RemoveVoter, GarbleBallot, TruncateBallot, CopyChoice].map(case)).await;

@@ -80,7 +80,6 @@ fn read_ballots(database: &Connection, roll: i64, first: u32, last: u32) -> Resu
             _ => Scanned::Damaged { district },
         });
     }
-    page.resize((last - first + 1) as usize, Scanned::Lost);
     Ok(page)
 }
 
@@ -204,8 +203,8 @@ impl BallotBox for SqliteStore {
     async fn purge(&self, election: ElectionId, _: Vec<Partition>) -> Result<()> {
         let Some(number) = self.rolls.read().get(&election).map(|roll| roll.number) else { return Ok(()) };
         let (first, last) = roll::ids(number).into_inner();
-        // Voters go first: without their ballots they could vote again.
-        for table in ["voters", "ballots"] {
+        // Voters go first: without their marks they could vote again.
+        for table in ["voters", "marks", "ballots"] {
             let delete = move |transaction: &Transaction<'_>| {
                 let rows = format!("SELECT id FROM {table} WHERE id BETWEEN ? AND ? LIMIT {PAGE}");
                 Ok(transaction.execute(&format!("DELETE FROM {table} WHERE id IN ({rows})"), (first, last))?)

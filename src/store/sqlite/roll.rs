@@ -116,10 +116,15 @@ impl Roll {
         self.index.add(key, place);
     }
 
-    /// A ballot of an unknown voter, or a second one, marks nobody. The count then finds the mismatch.
-    pub fn mark(&mut self, key: VoterKey, ballot: u32) {
-        if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
-            self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
+    /// Marks the voters of consecutive ballots. An unknown or marked voter is left for the count to find.
+    pub fn mark(&mut self, first_ballot: i64, voters: &[[u8; 8]]) {
+        for (ballot, key) in (serial(first_ballot)..).zip(voters) {
+            if let Some(slot) =
+                self.index.get_mut(VoterKey(u64::from_le_bytes(*key))).filter(|slot| **slot & VOTED == 0)
+            {
+                self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
+            }
+            self.last_ballot = self.last_ballot.max(ballot);
         }
     }
 
@@ -153,18 +158,12 @@ impl Roll {
             roll.set_standing(voter_column(row, 0)?, Standing { generation: row.get(1)?, revoked: row.get(2)? });
         }
 
-        let mut ballots = database.prepare_cached("SELECT voter, id FROM ballots WHERE id BETWEEN ? AND ?")?;
-        let mut ballots = ballots.query_map(range, |row| Ok((voter_column(row, 0)?, serial(row.get(1)?))))?;
-        // Marking in sorted runs costs less than a cache miss for each ballot.
-        let mut run = Vec::new();
-        loop {
-            ballots.by_ref().take(1 << 18).try_for_each(|ballot| ballot.map(|ballot| run.push(ballot)))?;
-            if run.is_empty() {
-                return Ok(roll);
-            }
-            run.sort_unstable_by_key(|(key, _)| key.scattered());
-            run.drain(..).for_each(|(key, ballot)| roll.mark(key, ballot));
+        let mut marks = database.prepare_cached("SELECT id, voters FROM marks WHERE id BETWEEN ? AND ?")?;
+        let mut rows = marks.query(range)?;
+        while let Some(row) = rows.next()? {
+            roll.mark(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0);
         }
+        Ok(roll)
     }
 }
 

@@ -21,7 +21,6 @@ CREATE TABLE voters (
     shard INTEGER NOT NULL
 ) STRICT;
 
--- One row is both the ballot and the mark that its voter has voted.
 CREATE TABLE ballots (
     id INTEGER PRIMARY KEY,
     voter INTEGER NOT NULL,
@@ -29,6 +28,13 @@ CREATE TABLE ballots (
     shard INTEGER NOT NULL,
     receipt BLOB NOT NULL,
     sealed BLOB NOT NULL
+) STRICT;
+
+-- Who has voted: the voters of one commit's ballots, 8 bytes each, under the id of its first ballot.
+-- A restart reads these and not the ballots, and the count checks the two against each other.
+CREATE TABLE marks (
+    id INTEGER PRIMARY KEY,
+    voters BLOB NOT NULL
 ) STRICT;
 
 -- Only voters who were revoked or given a new code.

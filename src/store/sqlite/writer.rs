@@ -16,7 +16,7 @@ use crate::{
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rusqlite::{Connection, Transaction, ffi, params};
+use rusqlite::{Connection, Transaction, ffi};
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -40,6 +40,12 @@ enum Job {
     Grouped(Change, Reply),
     /// Runs after the grouped changes that were queued before it.
     Alone(Task),
+}
+
+/// A row of the table `marks`.
+struct Marks {
+    first_ballot: i64,
+    voters: Vec<[u8; 8]>,
 }
 
 #[derive(Default)]
@@ -163,21 +169,14 @@ impl Desk {
         if changes.is_empty() {
             return Vec::new();
         }
-        let rows = self.number_ballots(changes);
+        let (ids, marks) = self.number_ballots(changes);
         let written = self.transaction(|transaction| {
             let mut insert = transaction.prepare_cached("INSERT INTO ballots VALUES (?, ?, ?, ?, ?, ?)")?;
-            for (change, row) in changes.iter().zip(&rows) {
-                match (change, row) {
-                    (Change::Vote { voter, receipt, sealed, .. }, Some((roll, serial))) => {
+            for (change, id) in changes.iter().zip(&ids) {
+                match (change, id) {
+                    (Change::Vote { voter, receipt, sealed, .. }, Some(id)) => {
                         let (key, district) = (voter.key.0.cast_signed(), voter.partition.district.0.cast_signed());
-                        insert.execute(params![
-                            roll::id(*roll, *serial),
-                            key,
-                            district,
-                            voter.partition.shard,
-                            receipt.0,
-                            sealed
-                        ])?;
+                        insert.execute((id, key, district, voter.partition.shard, receipt.0, sealed))?;
                     }
                     (Change::Vote { .. }, None) => {}
                     (Change::Complete { member, election, at }, _) => {
@@ -185,37 +184,36 @@ impl Desk {
                     }
                 }
             }
+            let mut insert = transaction.prepare_cached("INSERT INTO marks VALUES (?, ?)")?;
+            for marks in marks.values() {
+                insert.execute((marks.first_ballot, marks.voters.as_flattened()))?;
+            }
             Ok(())
         });
         if written.is_err() {
             return vec![written; changes.len()];
         }
         let mut rolls = self.rolls.write();
-        let apply = |(change, row): (&Change, Option<(i64, u32)>)| {
-            if let Change::Vote { election, voter, .. } = change {
-                let (roll, (_, serial)) = rolls.get_mut(election).zip(row).ok_or(StoreError::Conflict)?;
-                roll.mark(voter.key, serial);
-                roll.last_ballot = serial;
-            }
-            Ok(())
-        };
-        changes.iter().zip(rows).map(apply).collect()
+        for (election, marks) in marks {
+            rolls.entry(election).and_modify(|roll| roll.mark(marks.first_ballot, &marks.voters));
+        }
+        let refused = |(change, id): (&Change, Option<i64>)| matches!(change, Change::Vote { .. }) && id.is_none();
+        changes.iter().zip(ids).map(|one| if refused(one) { Err(StoreError::Conflict) } else { Ok(()) }).collect()
     }
 
-    /// Gives a roll and a serial number to each vote whose voter is unchanged and not earlier in this group.
-    fn number_ballots(&self, changes: &[Change]) -> Vec<Option<(i64, u32)>> {
-        let rolls = self.rolls.read();
-        let mut voters = HashSet::with_capacity_and_hasher(changes.len(), Default::default());
-        let mut serials = HashMap::default();
+    /// Gives a row id to each vote whose voter is unchanged and not earlier in this group.
+    fn number_ballots(&self, changes: &[Change]) -> (Vec<Option<i64>>, HashMap<ElectionId, Marks>) {
+        let (rolls, mut marks) = (self.rolls.read(), HashMap::default());
+        let mut seen = HashSet::with_capacity_and_hasher(changes.len(), Default::default());
         let number = |change: &Change| {
             let Change::Vote { election, voter, .. } = change else { return None };
-            let roll = rolls
-                .get(election)
-                .filter(|roll| roll.is_unchanged(voter) && voters.insert((roll.number, voter.key)))?;
-            let serial = serials.entry(roll.number).or_insert(roll.last_ballot);
-            *serial += 1;
-            Some((roll.number, *serial))
+            let roll =
+                rolls.get(election).filter(|roll| roll.is_unchanged(voter) && seen.insert((roll.number, voter.key)))?;
+            let first_ballot = roll::id(roll.number, roll.last_ballot + 1);
+            let marks = marks.entry(*election).or_insert(Marks { first_ballot, voters: Vec::new() });
+            marks.voters.push(voter.key.0.to_le_bytes());
+            Some(first_ballot + i64::try_from(marks.voters.len() - 1).ok()?)
         };
-        changes.iter().map(number).collect()
+        (changes.iter().map(number).collect(), marks)
     }
 }
