@@ -138,6 +138,7 @@ fn unit(group: Vec<(DistrictId, DistrictTally)>, districts: &Districts, parties:
         unit.ballots += tally.ballots;
         tally.choices.into_iter().for_each(|(choice, votes)| *choices.entry(choice).or_default() += votes);
     }
+    unit.preferences.reserve_exact(choices.len());
     for (Choice { party, candidate }, votes) in choices {
         *usize::from(party).checked_sub(1).map_or(&mut unit.blank, |party| &mut unit.votes[party]) += u64::from(votes);
         unit.preferences.extend((candidate > 0).then_some((party, candidate, votes)));

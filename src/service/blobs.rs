@@ -76,6 +76,18 @@ impl Service {
         writer.finish().await
     }
 
+    /// The same as `write_blob` of a list, without holding all of its JSON.
+    pub(super) async fn write_list(&self, election: ElectionId, items: &[impl Serialize + Sync]) -> Result<Blob> {
+        let mut writer = self.blob_writer(election);
+        writer.push(b"[").await?;
+        for (position, item) in items.iter().enumerate() {
+            writer.push(if position == 0 { b"" } else { b"," }).await?;
+            writer.push(&serde_json::to_vec(item)?).await?;
+        }
+        writer.push(b"]").await?;
+        writer.finish().await
+    }
+
     pub(super) async fn blob_part(&self, election: ElectionId, blob: Blob, part: u32) -> Result<Vec<u8>> {
         let found = self.document::<Part>(election, Kind::Part, &part_name(blob.id, part)).await?;
         // The blob was replaced after its election was read.
@@ -87,7 +99,7 @@ impl Service {
         election: ElectionId,
         blob: Blob,
     ) -> Result<T> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(blob.parts as usize * PART_BYTES);
         for part in 0..blob.parts {
             bytes.extend(self.blob_part(election, blob, part).await?);
         }

@@ -191,7 +191,7 @@ impl Service {
         for pile in receipts.piles() {
             sorted.push(&spawn_blocking(|| pile.sorted()).await??).await?;
         }
-        let counted = Counted { receipts: sorted.finish().await?, units: self.write_blob(id, &units).await? };
+        let counted = Counted { receipts: sorted.finish().await?, units: self.write_list(id, &units).await? };
         self.persist(|| self.keep(id, counted, ballots)).await
     }
 

@@ -16,7 +16,7 @@ impl Default for Sorter {
     fn default() -> Self {
         Self(
             (0..1 << PILE_BITS)
-                .map(|_| Pile(BufWriter::with_capacity(32 << 10, SpooledTempFile::new(PILE_MEMORY))))
+                .map(|_| Pile(BufWriter::with_capacity(16 << 10, SpooledTempFile::new(PILE_MEMORY))))
                 .collect(),
         )
     }

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 
 /// Rows read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
-const PAGE: u32 = 16_384;
+const PAGE: u32 = 4_096;
 
 fn resolve(database: &Connection, key: VoterKey, lookup: Lookup) -> Result<Voter> {
     match lookup {

@@ -102,6 +102,8 @@ fn open_writer(path: &Path) -> anyhow::Result<Connection> {
     database.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864",
     )?;
+    // Votes wait for a checkpoint, so many short ones serve them better than the default's few long ones.
+    database.pragma_update(None, "wal_autocheckpoint", 300)?;
     if !exists {
         let schema = include_str!("schema.sql");
         database.execute_batch(&format!(

@@ -55,7 +55,12 @@ fn serial(id: i64) -> u32 {
     id as u32
 }
 
-pub fn voter_column(row: &Row<'_>, column: usize) -> rusqlite::Result<VoterKey> {
+/// Each voter in a row of `marks`, with the serial number of their ballot.
+pub fn marks_in(first_ballot: i64, voters: &[[u8; 8]]) -> impl Iterator<Item = (VoterKey, u32)> {
+    voters.iter().map(|key| VoterKey(u64::from_le_bytes(*key))).zip(serial(first_ballot)..)
+}
+
+fn voter_column(row: &Row<'_>, column: usize) -> rusqlite::Result<VoterKey> {
     Ok(VoterKey(row.get::<_, i64>(column)?.cast_unsigned()))
 }
 
@@ -116,12 +121,10 @@ impl Roll {
         self.index.add(key, place);
     }
 
-    /// Marks the voters of consecutive ballots. An unknown or marked voter is left for the count to find.
-    pub fn mark(&mut self, first_ballot: i64, voters: &[[u8; 8]]) {
-        for (ballot, key) in (serial(first_ballot)..).zip(voters) {
-            if let Some(slot) =
-                self.index.get_mut(VoterKey(u64::from_le_bytes(*key))).filter(|slot| **slot & VOTED == 0)
-            {
+    /// An unknown or marked voter is left for the count to find.
+    pub fn mark(&mut self, marks: impl Iterator<Item = (VoterKey, u32)>) {
+        for (key, ballot) in marks {
+            if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
                 self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
             }
             self.last_ballot = self.last_ballot.max(ballot);
@@ -159,10 +162,16 @@ impl Roll {
         }
 
         let mut marks = database.prepare_cached("SELECT id, voters FROM marks WHERE id BETWEEN ? AND ?")?;
-        let mut rows = marks.query(range)?;
+        let (mut rows, mut run) = (marks.query(range)?, Vec::new());
         while let Some(row) = rows.next()? {
-            roll.mark(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0);
+            run.extend(marks_in(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0));
+            // Marking in sorted runs costs less than a cache miss for each voter.
+            if run.len() > 250_000 {
+                run.sort_unstable_by_key(|(key, _)| key.scattered());
+                roll.mark(run.drain(..));
+            }
         }
+        roll.mark(run.into_iter());
         Ok(roll)
     }
 }
