@@ -114,6 +114,14 @@ impl Remote {
     }
 }
 
+/// A command that is at a prompt or deep in a file does not look up, and is ended for it.
+async fn watch_for_interrupt(interrupt: tokio::sync::oneshot::Sender<()>) {
+    if tokio::signal::ctrl_c().await.is_ok() && interrupt.send(()).is_ok() {
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        std::process::exit(130);
+    }
+}
+
 fn run(Cli { command, common }: Cli) -> Result<()> {
     match command {
         Command::Demo(command) => command.run(common),
@@ -123,10 +131,12 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
             let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
             runtime.block_on(async {
                 let client = Client::new(&common)?;
+                let (interrupt, interrupted) = tokio::sync::oneshot::channel();
+                tokio::spawn(watch_for_interrupt(interrupt));
                 tokio::select! {
                     outcome = command.run(&client) => outcome,
                     // Returning, rather than dying, removes unfinished files.
-                    _ = tokio::signal::ctrl_c() => anyhow::bail!("interrupted"),
+                    Ok(()) = interrupted => anyhow::bail!("interrupted"),
                 }
             })
         }
