@@ -92,5 +92,5 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 pub fn read_secret(path: &Path) -> Result<SecretString> {
-    super::settings::long_secret(&read_text(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+    super::settings::secret::<32>(&read_text(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display()))
 }

@@ -26,7 +26,7 @@ pub struct Common {
     #[arg(long, env = "VOTUM_DATA", default_value = "./votum-data", global = true)]
     pub data: PathBuf,
     /// Opens the admin API; at least 32 characters. Embedded: made at first start, in the data folder. Cosmos: required
-    #[arg(long, env = "VOTUM_ADMIN_TOKEN", hide_env_values = true, value_parser = long_secret, global = true)]
+    #[arg(long, env = "VOTUM_ADMIN_TOKEN", hide_env_values = true, value_parser = secret::<32>, global = true)]
     pub admin_token: Option<SecretString>,
     /// The address in voters' links. Unset: the address that the server listens on
     #[arg(long, env = "VOTUM_PUBLIC_URL", value_parser = web_address, global = true)]
@@ -41,13 +41,13 @@ pub struct Server {
     pub listen: SocketAddr,
     /// Every key comes from it, so it can never change; at least 32 characters. Embedded: made at first start, in the
     /// data folder. Cosmos: required
-    #[arg(long, env = "VOTUM_SECRET", hide_env_values = true, value_parser = long_secret)]
+    #[arg(long, env = "VOTUM_SECRET", hide_env_values = true, value_parser = secret::<32>)]
     pub secret: Option<SecretString>,
-    /// Lets a gateway that sends it as x-gateway-secret name voters in headers; at least 32 characters
-    #[arg(long, env = "VOTUM_GATEWAY_SECRET", hide_env_values = true, value_parser = long_secret)]
+    /// Lets a gateway that sends it as x-gateway-secret name voters in headers; at least 16 characters
+    #[arg(long, env = "VOTUM_GATEWAY_SECRET", hide_env_values = true, value_parser = secret::<16>)]
     pub gateway_secret: Option<SecretString>,
     /// Opens /metrics and nothing else; at least 32 characters
-    #[arg(long, env = "VOTUM_METRICS_TOKEN", hide_env_values = true, value_parser = long_secret)]
+    #[arg(long, env = "VOTUM_METRICS_TOKEN", hide_env_values = true, value_parser = secret::<32>)]
     pub metrics_token: Option<SecretString>,
     /// Other sites whose pages may call the API, such as https://example.org, with commas between them; or *
     #[arg(long, env = "VOTUM_CORS_ORIGINS", value_delimiter = ',', value_parser = origin)]
@@ -93,9 +93,13 @@ pub struct Cosmos {
     pub cosmos_credential: CredentialKind,
 }
 
-pub fn long_secret(text: &str) -> Result<SecretString, &'static str> {
+pub fn secret<const SHORTEST: usize>(text: &str) -> Result<SecretString, String> {
     let text = text.trim();
-    if text.chars().count() >= 32 { Ok(text.into()) } else { Err("it must have at least 32 characters") }
+    if text.chars().count() >= SHORTEST {
+        Ok(text.into())
+    } else {
+        Err(format!("it must have at least {SHORTEST} characters"))
+    }
 }
 
 fn web_address(text: &str) -> Result<String, &'static str> {

@@ -12,7 +12,7 @@ use axum::{
     Router,
     extract::Request,
     http::{HeaderValue, header},
-    response::{IntoResponse, Response},
+    response::{Html, IntoResponse, Response},
     routing::get,
 };
 use std::sync::Arc;
@@ -22,12 +22,15 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 pub fn routes(description: utoipa::openapi::OpenApi) -> Router<Arc<App>> {
     // Without a validator, the page asks no third party.
     let docs =
-        SwaggerUi::new("/docs").url("/openapi.json", description).config(Config::default().validator_url("none"));
-    web::ASSETS.iter().fold(Router::from(docs), |router, &(path, content)| {
-        let route = if path == "index.html" { "/".to_owned() } else { format!("/assets/{path}") };
-        let rendered = Arc::new(OnceCell::new());
-        router.route(&route, get(async move |request| asset(&rendered, path, content, request).await))
-    })
+        SwaggerUi::new("/docs/ui").url("/openapi.json", description).config(Config::default().validator_url("none"));
+    web::ASSETS.iter().fold(
+        Router::from(docs).route("/docs", get(Html(include_str!("docs.html")))),
+        |router, &(path, content)| {
+            let route = if path == "index.html" { "/".to_owned() } else { format!("/assets/{path}") };
+            let rendered = Arc::new(OnceCell::new());
+            router.route(&route, get(async move |request| asset(&rendered, path, content, request).await))
+        },
+    )
 }
 
 async fn asset(

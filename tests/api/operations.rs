@@ -62,6 +62,9 @@ async fn every_route_says_who_may_call_it_and_admin_routes_need_the_token() {
     assert_eq!(server.get("/election/7/party").await.verdict(), "404 election-not-found");
     assert_eq!(Reply::to(server.request(Method::DELETE, "/election")).await.verdict(), "405 method-not-allowed");
     assert_eq!([server.get("/alive").await.status, server.get("/docs").await.status], [200, 200]);
+    for file in include_str!("../../src/http/docs.html").split('"').filter(|part| part.starts_with("/docs/")) {
+        assert_eq!(server.get(file).await.status, 200, "{file}");
+    }
 }
 
 #[tokio::test]
