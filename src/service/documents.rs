@@ -84,7 +84,7 @@ impl Service {
         if outcome.is_ok()
             || self.document(id, Kind::Audit, &name).await?.is_some_and(|(stored, _): (AuditEntry, _)| stored == entry)
         {
-            tracing::info!(election = %id, action, "audited");
+            tracing::debug!(election = %id, action, "audited");
             return Ok(true);
         }
         match outcome {

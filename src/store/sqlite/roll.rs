@@ -162,16 +162,10 @@ impl Roll {
         }
 
         let mut marks = database.prepare_cached("SELECT id, voters FROM marks WHERE id BETWEEN ? AND ?")?;
-        let (mut rows, mut run) = (marks.query(range)?, Vec::new());
+        let mut rows = marks.query(range)?;
         while let Some(row) = rows.next()? {
-            run.extend(marks_in(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0));
-            // Marking in sorted runs costs less than a cache miss for each voter.
-            if run.len() > 250_000 {
-                run.sort_unstable_by_key(|(key, _)| key.scattered());
-                roll.mark(run.drain(..));
-            }
+            roll.mark(marks_in(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0));
         }
-        roll.mark(run.into_iter());
         Ok(roll)
     }
 }
