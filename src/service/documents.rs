@@ -57,6 +57,13 @@ impl Service {
         self.document(id, Kind::Election, &id.to_string()).await
     }
 
+    /// Every election, deleted ones too.
+    pub(super) async fn stored_by_name(&self) -> Result<Vec<Election>> {
+        let mut elections: Vec<Election> = self.documents(None, Kind::Election).await?;
+        elections.sort_by_cached_key(|election| (election.terms.name.to_lowercase(), election.election_id));
+        Ok(elections)
+    }
+
     /// The latest state, past every cache.
     pub async fn election(&self, id: ElectionId) -> Result<Election> {
         let election = self.stored(id).await?.map(|(election, _)| election);

@@ -57,8 +57,7 @@ impl Service {
 
     /// Drafts too, by name.
     pub async fn all_elections(&self) -> Result<Vec<AdminElection>> {
-        let mut elections: Vec<Election> = self.documents(None, Kind::Election).await?;
-        elections.sort_by_cached_key(|election| (election.terms.name.to_lowercase(), election.election_id));
+        let elections = self.stored_by_name().await?;
         elections.iter().filter(|election| !election.is_deleted()).map(|election| self.admin_view(election)).collect()
     }
 

@@ -108,7 +108,7 @@ impl Service {
                 (None, Credential::Code(code)) => self.election_of(code).await?,
                 (None, _) => return Err(Error::BadCredential),
             };
-            let live = self.live_in(&*self.slot(id, Need::Current).await?, id, Need::Current).await?;
+            let live = self.live(id, Need::Current).await?;
             let identity = self.identify(&live, &credential).await.map_err(|error| live.hide_draft(error))?;
             if !live.election.is_public() {
                 return Err(Error::NotOpen);

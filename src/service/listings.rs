@@ -68,7 +68,7 @@ impl Service {
 
     /// Also of a draft, so that a trustee can check their share before voting opens.
     pub async fn trustees(self: &Arc<Self>, id: ElectionId) -> Result<Option<Trustees>> {
-        let live = self.live_in(&*self.slot(id, Need::BestKnown).await?, id, Need::BestKnown).await?;
+        let live = self.live(id, Need::BestKnown).await?;
         Ok(live.election.trustees().cloned())
     }
 

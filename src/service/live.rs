@@ -5,12 +5,9 @@ use super::{
     casting::DEADLINE,
     fresh::{Fresh, MAX_AGE, Need},
 };
-use crate::{
-    domain::{
-        ballot::Ballot, code::CodeKey, election::Election, ids::ElectionId, keys::OrganiserKeys, receipt::ReceiptKey,
-        seal::Sealer, text::Hex32,
-    },
-    store::Kind,
+use crate::domain::{
+    ballot::Ballot, code::CodeKey, election::Election, ids::ElectionId, keys::OrganiserKeys, receipt::ReceiptKey,
+    seal::Sealer, text::Hex32,
 };
 use foldhash::HashMap;
 use futures::FutureExt;
@@ -82,8 +79,7 @@ impl Service {
     }
 
     async fn load_catalogue(self: Arc<Self>) -> Result<Arc<Catalogue>> {
-        let mut elections: Vec<Election> = self.documents(None, Kind::Election).await?;
-        elections.sort_by_cached_key(|election| (election.terms.name.to_lowercase(), election.election_id));
+        let elections = self.stored_by_name().await?;
         let revision = Hex32::sha256(&elections.iter().flat_map(|election| election.audit.hash.0).collect::<Vec<_>>());
         let mut turning_points: Vec<_> =
             elections.iter().flat_map(|e| [e.terms.opens, e.terms.closes]).flatten().collect();
@@ -111,9 +107,14 @@ impl Service {
         if live.election.is_deleted() { Err(Error::ElectionNotFound) } else { Ok(live) }
     }
 
+    /// Also of a draft.
+    pub(super) async fn live(self: &Arc<Self>, id: ElectionId, need: Need) -> Result<Arc<Live>> {
+        self.live_in(&*self.slot(id, need).await?, id, need).await
+    }
+
     /// An election that the public may see.
     pub(super) async fn public(self: &Arc<Self>, id: ElectionId, need: Need) -> Result<Arc<Live>> {
-        let live = self.live_in(&*self.slot(id, need).await?, id, need).await?;
+        let live = self.live(id, need).await?;
         if live.election.is_public() { Ok(live) } else { Err(Error::ElectionNotFound) }
     }
 

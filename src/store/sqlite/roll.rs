@@ -55,11 +55,6 @@ fn serial(id: i64) -> u32 {
     id as u32
 }
 
-/// Each voter in a row of `marks`, with the serial number of their ballot.
-pub fn marks_in(first_ballot: i64, voters: &[[u8; 8]]) -> impl Iterator<Item = (VoterKey, u32)> {
-    voters.iter().map(|key| VoterKey(u64::from_le_bytes(*key))).zip(serial(first_ballot)..)
-}
-
 fn voter_column(row: &Row<'_>, column: usize) -> rusqlite::Result<VoterKey> {
     Ok(VoterKey(row.get::<_, i64>(column)?.cast_unsigned()))
 }
@@ -121,9 +116,10 @@ impl Roll {
         self.index.add(key, place);
     }
 
-    /// An unknown or marked voter is left for the count to find.
-    pub fn mark(&mut self, marks: impl Iterator<Item = (VoterKey, u32)>) {
-        for (key, ballot) in marks {
+    /// Applies a row of `marks`. An unknown or marked voter is left for the count to find.
+    pub fn mark(&mut self, first_ballot: i64, voters: &[[u8; 8]]) {
+        for (ballot, key) in (serial(first_ballot)..).zip(voters) {
+            let key = VoterKey(u64::from_le_bytes(*key));
             if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
                 self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
             }
@@ -164,7 +160,7 @@ impl Roll {
         let mut marks = database.prepare_cached("SELECT id, voters FROM marks WHERE id BETWEEN ? AND ?")?;
         let mut rows = marks.query(range)?;
         while let Some(row) = rows.next()? {
-            roll.mark(marks_in(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0));
+            roll.mark(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0);
         }
         Ok(roll)
     }

@@ -195,7 +195,7 @@ impl Desk {
         }
         let mut rolls = self.rolls.write();
         for (election, marks) in marks {
-            rolls.entry(election).and_modify(|roll| roll.mark(roll::marks_in(marks.first_ballot, &marks.voters)));
+            rolls.entry(election).and_modify(|roll| roll.mark(marks.first_ballot, &marks.voters));
         }
         let refused = |(change, id): (&Change, Option<i64>)| matches!(change, Change::Vote { .. }) && id.is_none();
         changes.iter().zip(ids).map(|one| if refused(one) { Err(StoreError::Conflict) } else { Ok(()) }).collect()
