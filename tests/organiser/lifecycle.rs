@@ -12,10 +12,6 @@ on_both_stores!(
     the_demo_is_reset_for_the_next_load_test,
 );
 
-fn in_seconds(seconds: i64) -> Timestamp {
-    Timestamp::now() + SignedDuration::from_secs(seconds)
-}
-
 async fn a_draft_is_updated_previewed_and_deleted(backend: Backend) {
     let server = serve(backend).await;
     let draft = server.draft(SMALL_ELECTION, &[], 2, 1).await;
@@ -34,22 +30,25 @@ async fn a_draft_is_updated_previewed_and_deleted(backend: Backend) {
     server.refuses(&["election", "update", &draft.id, "new.toml"], "the election is open").await;
 }
 
+/// Two elections, so that no vote has to fit between the restart and a deadline.
 async fn voting_follows_the_schedule_across_a_restart(backend: Backend) {
     let server = serve(backend).await;
-    let support::Election { id, codes, .. } = server.draft(SMALL_ELECTION, &[], 2, 1).await;
-    let (opens, closes) = (in_seconds(6), in_seconds(12));
-    server.write("timed.toml", format!("opens = {opens}\ncloses = {closes}\n{SMALL_ELECTION}"));
-    server.run(&["election", "update", &id, "timed.toml"]).await;
-    server.run(&["election", "open", &id]).await;
-    assert_eq!(vote_blank(&server, &id, &codes[0]).await, 403);
+    let opening = server.draft(SMALL_ELECTION, &[], 1, 1).await;
+    let closing = server.draft(SMALL_ELECTION, &[], 2, 1).await;
+    let moment = Timestamp::now() + SignedDuration::from_secs(12);
+    for (election, term, status) in [(&opening, "opens", 403), (&closing, "closes", 204)] {
+        server.write("timed.toml", format!("{term} = {moment}\n{SMALL_ELECTION}"));
+        server.run(&["election", "update", &election.id, "timed.toml"]).await;
+        server.run(&["election", "open", &election.id]).await;
+        assert_eq!(vote_blank(&server, &election.id, &election.codes[0]).await, status);
+    }
 
     let server = server.kill().await.serve().await;
-    eventually("the opening", async || Timestamp::now() > opens).await;
-    assert_eq!(vote_blank(&server, &id, &codes[0]).await, 204);
-    eventually("the closing", async || Timestamp::now() > closes).await;
-    assert_eq!(vote_blank(&server, &id, &codes[1]).await, 403);
-    server.refuses(&["election", "extend", &id, "--closes", "2099-01-01T00:00:00Z"], "is closed").await;
-    assert_says(&server.attempt(&["count", &id]).await, true, "Counted 1 ballot");
+    eventually("the scheduled moment", async || Timestamp::now() > moment).await;
+    assert_eq!(vote_blank(&server, &opening.id, &opening.codes[0]).await, 204);
+    assert_eq!(vote_blank(&server, &closing.id, &closing.codes[1]).await, 403);
+    server.refuses(&["election", "extend", &closing.id, "--closes", "2099-01-01T00:00:00Z"], "is closed").await;
+    assert_says(&server.attempt(&["count", &closing.id]).await, true, "Counted 1 ballot");
 }
 
 async fn an_open_election_is_extended_but_a_closed_one_never_reopens(backend: Backend) {

@@ -1,6 +1,10 @@
 //! Importing and changing the roll.
 
-use crate::{support::on_both_stores, *};
+use crate::{
+    support::{ADMIN_TOKEN, Reply, on_both_stores},
+    *,
+};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use std::process::Stdio;
 
 on_both_stores!(
@@ -33,29 +37,48 @@ async fn importing_again_gives_the_same_codes_and_keeps_votes(backend: Backend) 
     assert_eq!(eligible(&server, &id).await, 3);
 }
 
+/// Stands in for the server, and passes on every request but those whose body holds `text`. These hang.
+async fn stalling_relay(server: &Server, text: String) -> String {
+    let (http, url) = (server.http.clone(), server.url.clone());
+    let relay = async move |method: Method, uri: Uri, headers: HeaderMap, body: String| {
+        if body.contains(&text) {
+            std::future::pending::<()>().await;
+        }
+        let reply = Reply::to(http.request(method, format!("{url}{uri}")).headers(headers).body(body)).await;
+        (StatusCode::from_u16(reply.status).unwrap(), reply.headers, reply.body)
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(relay)).into_future());
+    format!("http://{address}")
+}
+
 async fn a_killed_import_resumes(backend: Backend) {
-    let voters = if backend == Backend::Embedded { 150_000 } else { 1_500 };
     let server = serve(backend).await;
-    let id = create(&server, SMALL_ELECTION).await;
-    let rows: String = (1..=voters).map(|voter| format!("{voter},{}\n", voter % 50)).collect();
+    let chunk = server.get_as(ADMIN_TOKEN, "/admin/server").await.json()["rollChunk"].as_u64().unwrap();
+    let (id, voters) = (create(&server, SMALL_ELECTION).await, chunk + 100);
+    // Districts are sent in order, so the first voter is in the first chunk and the last in the second.
+    let rows: String = (1..=voters).map(|voter| format!("{voter},{}\n", voter / 50)).collect();
     server.write("roll.csv", format!("voter_id,district_id\n{rows}"));
     let import = import(&id, "roll.csv", "codes.csv");
-    let mut first = server.command(&import).stderr(Stdio::null()).spawn().unwrap();
+    let relay = stalling_relay(&server, format!("\"voterId\":\"{voters}\"")).await;
+    let mut first = server.command(&import).env("VOTUM_URL", relay).stderr(Stdio::null()).spawn().unwrap();
     let lookup = format!("/admin/election/{id}/roll/lookup");
-    let early_code = async || {
-        let request = server.request(reqwest::Method::POST, &lookup).bearer_auth(support::ADMIN_TOKEN).json(&["50"]);
-        support::Reply::to(request).await.json()[0]["code"].clone()
+    let code_of = async |voter: u64| {
+        let request = server.request(Method::POST, &lookup).bearer_auth(ADMIN_TOKEN).json(&[voter.to_string()]);
+        Reply::to(request).await.json()[0]["code"].clone()
     };
-    eventually("the first voters", async || !early_code().await.is_null()).await;
+    eventually("the first voter", async || !code_of(1).await.is_null()).await;
     first.kill().await.unwrap();
-    let code = early_code().await;
-    assert!(!server.path("codes.csv").exists(), "the import was not interrupted, or left half a file");
+    let code = code_of(1).await;
+    assert!(code_of(voters).await.is_null(), "the import was not interrupted");
+    assert!(!server.path("codes.csv").exists(), "the import left half a file");
 
     let server = server.kill().await.serve().await;
     server.run(&import).await;
     let codes = column(&server, "codes.csv", "code");
     assert_eq!((codes.len() as u64, eligible(&server, &id).await), (voters, voters));
-    assert_eq!(codes[49], code);
+    assert_eq!(codes[0], code);
 }
 
 async fn a_voter_under_another_district_is_refused(backend: Backend) {
