@@ -31,9 +31,14 @@ pub struct Code {
 
 impl Code {
     pub fn parse(text: &[u8]) -> Option<Self> {
+        // The decoder would skip the hyphens itself, at a third of the speed.
+        let (mut symbols, mut count) = ([0; MAX_TEXT], 0);
+        for &symbol in text {
+            *symbols.get_mut(count)? = symbol;
+            count += usize::from(symbol != b'-');
+        }
         let mut bytes = [0; MAX_TEXT * 5 / 8];
-        let room = bytes.get_mut(..TYPABLE.decode_len(text.len()).ok()?)?;
-        let length = TYPABLE.decode_mut(text, room).ok()?;
+        let length = TYPABLE.decode_mut(&symbols[..count], &mut bytes[..TYPABLE.decode_len(count).ok()?]).ok()?;
         (length > MAC_BYTES).then_some(Self { bytes, length })
     }
 }

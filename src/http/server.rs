@@ -3,7 +3,7 @@
 use super::{Observed, socket::Socket};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::Duration};
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::{Semaphore, watch},
@@ -26,6 +26,8 @@ pub async fn serve(listener: TcpListener, application: Observed, stop: impl Futu
     let room = Arc::new(Semaphore::new(connections.try_into().unwrap_or(Semaphore::MAX_PERMITS)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(CLIENT_PATIENCE).max_buf_size(HEADER_BYTES);
+    // Watching for a hang-up during each request would cost it a new read buffer. Every handler has a deadline.
+    http.half_close(true);
     // Each connection holds a receiver, so the sender also learns when the last one has ended.
     let (stopping, application) = (watch::Sender::new(()), Arc::new(application));
 
@@ -60,17 +62,24 @@ async fn converse(
     stream: TcpStream,
     http: http1::Builder,
     application: Arc<Observed>,
-    mut stopping: watch::Receiver<()>,
+    stopping: watch::Receiver<()>,
 ) -> hyper::Result<()> {
     let mut stream = TimeoutWriter::new(Socket(stream));
     stream.set_timeout(Some(CLIENT_PATIENCE));
     let stream = pin!(stream);
     let mut connection =
         pin!(http.serve_connection(TokioIo::new(stream), service_fn(|request| application.answer(request))));
-    tokio::select! {
-        biased;
-        ended = &mut connection => return ended,
-        _ = stopping.changed() => connection.as_mut().graceful_shutdown(),
+    // Polled once, so that the stop wakes this task. From then on a look at the flag is enough, and takes no lock.
+    let mut alarm = stopping.clone();
+    let mut alarm = pin!(alarm.changed());
+    let _ = futures::poll!(&mut alarm);
+    let ended = poll_fn(|context| match connection.as_mut().poll(context) {
+        Poll::Pending if stopping.has_changed().unwrap_or(true) => Poll::Ready(None),
+        polled => polled.map(Some),
+    });
+    if let Some(ended) = ended.await {
+        return ended;
     }
+    connection.as_mut().graceful_shutdown();
     connection.await
 }

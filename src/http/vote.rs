@@ -50,9 +50,11 @@ struct VoteBody {
 fn selection(body: &[u8]) -> Result<Selection> {
     let shape = "The body must be an object with partyId (a UUID, or null for a blank ballot), optionally \
                  candidateId (a UUID or null), each at most once, and nothing else.";
-    let cause = match serde_json::from_slice(body) {
+    // Checking the whole body as UTF-8 is faster than letting the parser check each string.
+    let body = str::from_utf8(body).unwrap_or_default();
+    let cause = match serde_json::from_str(body) {
         Err(error) if !error.is_data() => "The body is not valid JSON.",
-        _ if !body.trim_ascii_start().starts_with(b"{") => shape,
+        _ if !body.trim_ascii_start().starts_with('{') => shape,
         Err(_) => shape,
         Ok(VoteBody { party_id: Some(party), candidate_id }) => return Ok(Selection::Party(party, candidate_id)),
         Ok(VoteBody { party_id: None, candidate_id: None }) => return Ok(Selection::Blank),

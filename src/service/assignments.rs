@@ -141,7 +141,7 @@ impl Service {
     }
 
     pub async fn assignments(self: &Arc<Self>, token: &str, query: AssignmentQuery) -> Result<AssignmentPage> {
-        within_deadline(async {
+        within_deadline(tokio::time::Instant::now(), async {
             let voter_id = self.signed_in(token).await?;
             self.assignments_of(&VoterId::parse(&voter_id).map_err(|_| Error::BadCredential)?, query).await
         })

@@ -11,11 +11,8 @@ use crate::{
     store::{Freshness, StoreError},
 };
 use prometheus_client::metrics::gauge::Gauge;
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
-use tokio::sync::SemaphorePermit;
+use std::{sync::Arc, time::Duration};
+use tokio::{sync::SemaphorePermit, time::Instant};
 
 /// Every vote is answered within this, and the count waits it out.
 pub const DEADLINE: Duration = Duration::from_secs(4);
@@ -55,8 +52,8 @@ impl Drop for Admitted<'_> {
 impl Service {
     /// Returns the receipt once the ballot is durable.
     pub async fn cast(self: &Arc<Self>, vote: Vote<'_>) -> Result<Receipt> {
-        let mut sent = Sent::Nothing;
-        let outcome = match within_deadline(self.try_cast(&vote, &mut sent)).await {
+        let (started, mut sent) = (Instant::now(), Sent::Nothing);
+        let outcome = match within_deadline(started, self.try_cast(&vote, started, &mut sent)).await {
             Err(Error::Unavailable(cause)) if sent == Sent::Nothing => Err(Error::NotStored(cause)),
             Err(Error::Unavailable(cause)) => Err(Error::OutcomeUnknown(cause)),
             outcome => outcome,
@@ -72,8 +69,8 @@ impl Service {
         outcome
     }
 
-    async fn try_cast(self: &Arc<Self>, vote: &Vote<'_>, sent: &mut Sent) -> Result<Receipt> {
-        let (id, started) = (vote.election, Instant::now());
+    async fn try_cast(self: &Arc<Self>, vote: &Vote<'_>, started: Instant, sent: &mut Sent) -> Result<Receipt> {
+        let id = vote.election;
         let slot = self.slot(id, Need::Current).await?;
         let _in_flight = slot.gate.read().await;
         let live = self.live_in(&slot, id, Need::Current).await?;

@@ -9,8 +9,10 @@ use crate::{
     },
     store::{Freshness, Voter},
 };
+use futures::FutureExt;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+use tokio::time::Instant;
 
 /// It has no `Debug`, so that it cannot reach a log.
 pub enum Credential<'a> {
@@ -102,7 +104,7 @@ impl Service {
         id: Option<ElectionId>,
         credential: Credential<'_>,
     ) -> Result<VoterStatus> {
-        within_deadline(async {
+        within_deadline(Instant::now(), async {
             let id = match (id, &credential) {
                 (Some(id), _) => id,
                 (None, Credential::Code(code)) => self.election_of(code).await?,
@@ -136,7 +138,7 @@ impl Service {
 
     /// Succeeds if the ballot with this receipt is in the box.
     pub async fn check_receipt(self: &Arc<Self>, id: ElectionId, receipt: Option<Receipt>) -> Result<()> {
-        within_deadline(async {
+        within_deadline(Instant::now(), async {
             let live = self.public(id, Need::BestKnown).await?;
             let key = receipt.and_then(|receipt| live.receipts.voter(receipt)).ok_or(Error::ReceiptNotFound)?;
             let _admitted = self.admit().await?;
@@ -156,6 +158,11 @@ impl Live {
     }
 }
 
-pub(super) async fn within_deadline<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(DEADLINE, work).await.unwrap_or_else(|_| Err(Error::Unavailable("the deadline passed".into())))
+/// Not an `async fn`, which would hold `work` twice.
+pub(super) fn within_deadline<T>(
+    started: Instant,
+    work: impl Future<Output = Result<T>>,
+) -> impl Future<Output = Result<T>> {
+    let late = |_| Err(Error::Unavailable("the deadline passed".into()));
+    tokio::time::timeout_at(started + DEADLINE, work).map(move |outcome| outcome.unwrap_or_else(late))
 }

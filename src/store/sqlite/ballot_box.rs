@@ -1,5 +1,6 @@
 use super::{
     SqliteStore,
+    append::append,
     roll::{self, Lookup, Roll},
     writer::{Change, Desk},
 };
@@ -15,7 +16,7 @@ use crate::{
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Transaction, params};
+use rusqlite::{Connection, OptionalExtension, Transaction, params, types::ValueRef};
 
 /// Rows read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
 const PAGE: u32 = 4_096;
@@ -49,13 +50,12 @@ fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]
         (roll.number, roll.last_voter, added)
     };
     let new: Vec<_> = voters.iter().zip(&added).filter_map(|(voter, added)| added.then_some(*voter)).collect();
-    desk.transaction(|transaction| {
-        let mut insert = transaction.prepare_cached("INSERT INTO voters VALUES (?, ?, ?, ?)")?;
-        for (serial, (key, Partition { district, shard })) in (last + 1..).zip(&new) {
-            insert.execute((roll::id(number, serial), key.0.cast_signed(), district.0.cast_signed(), shard))?;
-        }
-        Ok(())
-    })?;
+    let row = |(serial, &(key, partition))| {
+        let [key, district, shard] = roll::columns(key, partition);
+        [ValueRef::Integer(roll::id(number, serial)), key, district, shard]
+    };
+    let rows: Vec<_> = (last + 1..).zip(&new).map(row).collect();
+    desk.transaction(|transaction| Ok(append(transaction, "voters", &rows)?))?;
     // In short runs, because votes wait for this lock.
     for run in new.chunks(1_024) {
         if let Some(roll) = rolls.write().get_mut(&election) {

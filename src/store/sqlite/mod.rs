@@ -1,5 +1,6 @@
 //! The embedded store: SQLite in one folder, used by one process.
 
+mod append;
 mod assignments;
 mod ballot_box;
 mod documents;

@@ -7,7 +7,7 @@ use crate::{
     store::{Standing, Voter},
 };
 use foldhash::HashMap;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, types::ValueRef};
 use std::ops::RangeInclusive;
 
 pub type Rolls = parking_lot::RwLock<HashMap<ElectionId, Roll>>;
@@ -66,6 +66,11 @@ pub fn district_column(row: &Row<'_>, column: usize) -> rusqlite::Result<Distric
 /// Reads the district and, from the next column, the shard.
 pub fn partition_columns(row: &Row<'_>, column: usize) -> rusqlite::Result<Partition> {
     Ok(Partition { district: district_column(row, column)?, shard: row.get(column + 1)? })
+}
+
+/// The values of the columns `voter`, `district` and `shard`.
+pub fn columns(key: VoterKey, Partition { district, shard }: Partition) -> [ValueRef<'static>; 3] {
+    [key.0.cast_signed(), district.0.cast_signed(), shard.into()].map(ValueRef::Integer)
 }
 
 impl Roll {

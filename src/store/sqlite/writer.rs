@@ -1,7 +1,9 @@
 //! Group commit. Whatever arrives during one commit forms the next, so no timer adds delay.
 
 use super::{
-    Folder, assignments,
+    Folder,
+    append::append,
+    assignments,
     roll::{self, Rolls},
 };
 use crate::{
@@ -16,7 +18,10 @@ use crate::{
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rusqlite::{Connection, Transaction, ffi};
+use rusqlite::{
+    Connection, Transaction, ffi,
+    types::ValueRef::{Blob, Integer},
+};
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -171,12 +176,12 @@ impl Desk {
         }
         let (ids, marks) = self.number_ballots(changes);
         let written = self.transaction(|transaction| {
-            let mut insert = transaction.prepare_cached("INSERT INTO ballots VALUES (?, ?, ?, ?, ?, ?)")?;
+            let mut ballots = Vec::with_capacity(changes.len());
             for (change, id) in changes.iter().zip(&ids) {
                 match (change, id) {
                     (Change::Vote { voter, receipt, sealed, .. }, Some(id)) => {
-                        let (key, district) = (voter.key.0.cast_signed(), voter.partition.district.0.cast_signed());
-                        insert.execute((id, key, district, voter.partition.shard, receipt.0, sealed))?;
+                        let [key, district, shard] = roll::columns(voter.key, voter.partition);
+                        ballots.push([Integer(*id), key, district, shard, Blob(&receipt.0), Blob(sealed)]);
                     }
                     (Change::Vote { .. }, None) => {}
                     (Change::Complete { member, election, at }, _) => {
@@ -184,6 +189,7 @@ impl Desk {
                     }
                 }
             }
+            append(transaction, "ballots", &ballots)?;
             let mut insert = transaction.prepare_cached("INSERT INTO marks VALUES (?, ?)")?;
             for marks in marks.values() {
                 insert.execute((marks.first_ballot, marks.voters.as_flattened()))?;
