@@ -25,3 +25,30 @@ pub fn append<const COLUMNS: usize>(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rusqlite::Connection;
+
+    fn stored(database: &Connection) -> Vec<(i64, i64)> {
+        let mut query = database.prepare("SELECT * FROM pairs").unwrap();
+        query.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect()
+    }
+
+    #[test]
+    fn any_number_of_rows_goes_in_and_a_failed_transaction_leaves_none() {
+        let mut database = Connection::open_in_memory().unwrap();
+        database.execute_batch("CREATE TABLE pairs (id INTEGER PRIMARY KEY, value INTEGER)").unwrap();
+        for count in 1..200 {
+            let pairs: Vec<_> = (0..count).map(|id| (id, -id)).collect();
+            let rows: Vec<_> = pairs.iter().map(|&(id, value)| [id, value].map(ValueRef::Integer)).collect();
+            let transaction = database.transaction().unwrap();
+            append(&transaction, "pairs", &rows).unwrap();
+            assert_eq!(stored(&transaction), pairs);
+            assert!(append(&transaction, "pairs", &rows).is_err());
+            drop(transaction);
+            assert_eq!(stored(&database), []);
+        }
+    }
+}

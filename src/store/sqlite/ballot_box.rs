@@ -44,9 +44,11 @@ fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]
     }
     let (number, last, added) = {
         let rolls = rolls.read();
-        let (roll, mut seen) =
-            (&rolls[&election], foldhash::HashSet::with_capacity_and_hasher(voters.len(), Default::default()));
-        let added: Vec<_> = voters.iter().map(|(key, _)| roll.lookup(*key).is_none() && seen.insert(*key)).collect();
+        let (roll, mut added) = (&rolls[&election], Vec::with_capacity(voters.len()));
+        for run in voters.chunks(256) {
+            roll.index.warm(run.iter().map(|(key, _)| *key));
+            added.extend(run.iter().map(|(key, _)| roll.lookup(*key).is_none()));
+        }
         (roll.number, roll.last_voter, added)
     };
     let new: Vec<_> = voters.iter().zip(&added).filter_map(|(voter, added)| added.then_some(*voter)).collect();

@@ -1,11 +1,16 @@
 //! A map from voter to a 32-bit slot, at 12 bytes a voter. A hash table would take nearly twice that.
 
 use crate::domain::ids::VoterKey;
-use std::alloc::System;
+use std::{
+    alloc::System,
+    hint::{black_box, select_unpredictable},
+};
 
 /// New voters join the sorted array once they are this fraction of it, which keeps the work per voter constant.
 const RECENT_SHARE: usize = 48;
 const RECENT_AT_LEAST: usize = 4_096;
+/// Keys are spread evenly, so this many bring a guess within a cache line or two of a key's place.
+const CORRECTIONS: usize = 2;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -26,16 +31,25 @@ impl Default for VoterIndex {
     }
 }
 
-/// Where a key is or belongs. Keys are spread evenly, so a few guesses land within a cache line or two of it.
+/// About how many entries a range of this many keys holds.
+#[expect(clippy::cast_possible_truncation, reason = "the result is below the length")]
+fn span(entries: &[Entry], keys: u64) -> usize {
+    ((u128::from(keys) * entries.len() as u128) >> 64) as usize
+}
+
+/// A better guess at a key's place than `at`.
+fn correct(entries: &[Entry], at: usize, wanted: u64) -> usize {
+    let found = entries[at].scattered;
+    let step = span(entries, found.abs_diff(wanted));
+    select_unpredictable(found < wanted, (at + step).min(entries.len() - 1), at.saturating_sub(step))
+}
+
+/// Where a key is or belongs.
 fn search(entries: &[Entry], wanted: u64) -> Result<usize, usize> {
-    #[expect(clippy::cast_possible_truncation, reason = "the result is below the length")]
-    let distance = |keys: u64| ((u128::from(keys) * entries.len() as u128) >> 64) as usize;
-    let mut at = distance(wanted);
-    for _ in 0..2 {
-        let found = entries.get(at).ok_or(0_usize)?.scattered;
-        at = if found < wanted { at + distance(wanted - found) } else { at.saturating_sub(distance(found - wanted)) };
-        at = at.min(entries.len() - 1);
+    if entries.is_empty() {
+        return Err(0);
     }
+    let at = (0..CORRECTIONS).fold(span(entries, wanted), |at, _| correct(entries, at, wanted));
     // Doubling steps bound the cost even where keys cluster.
     let (mut low, mut high, mut step) = (at, at, 1);
     while low > 0 && entries[low].scattered > wanted {
@@ -57,6 +71,19 @@ impl VoterIndex {
         }
         index.sorted.sort_unstable_by_key(|entry| entry.scattered);
         Ok(index)
+    }
+
+    /// Brings a run of voters' entries into the processor's cache. Taking each step for all of them at once lets the
+    /// misses overlap, and then their searches take half as long.
+    pub fn warm(&self, keys: impl Iterator<Item = VoterKey>) {
+        let entries = &self.sorted[..];
+        if !entries.is_empty() {
+            let mut guesses: Vec<_> = keys.map(VoterKey::scattered).map(|key| (span(entries, key), key)).collect();
+            for _ in 0..=CORRECTIONS {
+                black_box(guesses.iter().fold(0, |all, &(at, _)| all ^ entries[at].scattered));
+                guesses.iter_mut().for_each(|(at, wanted)| *at = correct(entries, *at, *wanted));
+            }
+        }
     }
 
     pub fn get(&self, key: VoterKey) -> Option<u32> {
@@ -108,6 +135,7 @@ mod tests {
             let key = VoterKey(
                 [rng.random_range(0..9_000), rng.random_range(0..9_000) * 102_334_155, rng.random()][slot as usize % 3],
             );
+            index.warm([key, VoterKey(0), VoterKey(u64::MAX)].into_iter());
             assert_eq!(index.get(key), model.insert(key, slot));
             match index.get_mut(key) {
                 Some(known) => *known = slot,

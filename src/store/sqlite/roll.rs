@@ -37,7 +37,7 @@ pub struct Roll {
     pub last_ballot: u32,
     pub places: Vec<Place>,
     place_numbers: HashMap<Partition, u32>,
-    index: VoterIndex,
+    pub index: VoterIndex,
     standings: HashMap<VoterKey, Standing>,
 }
 
@@ -66,6 +66,10 @@ pub fn district_column(row: &Row<'_>, column: usize) -> rusqlite::Result<Distric
 /// Reads the district and, from the next column, the shard.
 pub fn partition_columns(row: &Row<'_>, column: usize) -> rusqlite::Result<Partition> {
     Ok(Partition { district: district_column(row, column)?, shard: row.get(column + 1)? })
+}
+
+fn marked_voter(mark: &[u8; 8]) -> VoterKey {
+    VoterKey(u64::from_le_bytes(*mark))
 }
 
 /// The values of the columns `voter`, `district` and `shard`.
@@ -123,8 +127,7 @@ impl Roll {
 
     /// Applies a row of `marks`. An unknown or marked voter is left for the count to find.
     pub fn mark(&mut self, first_ballot: i64, voters: &[[u8; 8]]) {
-        for (ballot, key) in (serial(first_ballot)..).zip(voters) {
-            let key = VoterKey(u64::from_le_bytes(*key));
+        for (ballot, key) in (serial(first_ballot)..).zip(voters.iter().map(marked_voter)) {
             if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
                 self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
             }
@@ -165,7 +168,9 @@ impl Roll {
         let mut marks = database.prepare_cached("SELECT id, voters FROM marks WHERE id BETWEEN ? AND ?")?;
         let mut rows = marks.query(range)?;
         while let Some(row) = rows.next()? {
-            roll.mark(row.get(0)?, row.get::<_, Vec<u8>>(1)?.as_chunks().0);
+            let voters = row.get_ref(1)?.as_blob()?.as_chunks().0;
+            roll.index.warm(voters.iter().map(marked_voter));
+            roll.mark(row.get(0)?, voters);
         }
         Ok(roll)
     }

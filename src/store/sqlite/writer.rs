@@ -126,7 +126,8 @@ async fn dispatch(mut queue: mpsc::Receiver<Job>, thread: std::sync::mpsc::Sende
     while let Some(first) = queue.recv().await {
         // Lets requests that have already arrived join this group.
         tokio::task::yield_now().await;
-        let (mut changes, mut replies, mut tasks) = (Vec::new(), Vec::new(), Vec::new());
+        let size = GROUP.min(1 + queue.len());
+        let (mut changes, mut replies, mut tasks) = (Vec::with_capacity(size), Vec::with_capacity(size), Vec::new());
         for job in [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok())).take(GROUP) {
             match job {
                 Job::Grouped(change, reply) => {
