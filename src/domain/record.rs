@@ -55,11 +55,11 @@ impl RecordKey {
         self.pair()?.public_key().as_ref().try_into().map(Hex32).map_err(|_| SealError)
     }
 
-    /// The file up to its first receipt.
-    pub fn sign(&self, record: &Record) -> Result<Vec<u8>, SealError> {
+    /// The file up to its first receipt, in pieces.
+    pub fn sign(&self, record: &Record) -> Result<[Vec<u8>; 3], SealError> {
         let record = serde_json::to_vec(record).map_err(|_| SealError)?;
         let signature = data_encoding::BASE64.encode(self.pair()?.sign(&record).as_ref());
-        Ok([b"{\"signature\":\"", signature.as_bytes(), b"\",\n\"record\":", &record, b",\n\"receipts\":["].concat())
+        Ok([format!("{{\"signature\":\"{signature}\",\n\"record\":").into(), record, b",\n\"receipts\":[".into()])
     }
 }
 

@@ -29,18 +29,29 @@ fn accepts(headers: &HeaderMap, encoding: &[u8]) -> bool {
     })
 }
 
+pub async fn serve(
+    request: Request,
+    page: &Rendered,
+    content_type: HeaderValue,
+    cache_control: HeaderValue,
+) -> Response {
+    // Under load the replies to all waiting requests then leave in one burst, which wakes their receiver only once.
+    tokio::task::yield_now().await;
+    reply(request, page, content_type, cache_control)
+}
+
 /// Takes the request, to reuse its header map for the reply.
-pub fn serve(request: Request, page: &Rendered, content_type: HeaderValue, cache_control: HeaderValue) -> Response {
+fn reply(request: Request, page: &Rendered, content_type: HeaderValue, cache_control: HeaderValue) -> Response {
     fn opaque(tag: &[u8]) -> &[u8] {
         tag.strip_prefix(b"W/").unwrap_or(tag)
     }
     let mut headers = request.into_parts().0.headers;
     let unchanged =
         items(&headers, header::IF_NONE_MATCH).any(|tag| tag == b"*" || opaque(tag) == opaque(page.etag.as_bytes()));
-    let (body, encoding) = match (&page.brotli, &page.gzip) {
-        (Some(body), _) if accepts(&headers, b"br") => (body, Some(const { HeaderValue::from_static("br") })),
-        (_, Some(body)) if accepts(&headers, b"gzip") => (body, Some(const { HeaderValue::from_static("gzip") })),
-        _ => (&page.plain, None),
+    let compressed = match (&page.brotli, &page.gzip) {
+        (Some(body), _) if accepts(&headers, b"br") => Some((body, const { HeaderValue::from_static("br") })),
+        (_, Some(body)) if accepts(&headers, b"gzip") => Some((body, const { HeaderValue::from_static("gzip") })),
+        _ => None,
     };
 
     headers.clear();
@@ -51,10 +62,13 @@ pub fn serve(request: Request, page: &Rendered, content_type: HeaderValue, cache
         (StatusCode::NOT_MODIFIED, Body::empty())
     } else {
         headers.insert(header::CONTENT_TYPE, content_type);
-        if let Some(encoding) = encoding {
-            headers.insert(header::CONTENT_ENCODING, encoding);
+        match compressed {
+            Some((body, encoding)) => {
+                headers.insert(header::CONTENT_ENCODING, encoding);
+                (StatusCode::OK, Body::from(body.clone()))
+            }
+            None => (StatusCode::OK, page.plain()),
         }
-        (StatusCode::OK, Body::from(body.clone()))
     };
     let mut reply = Response::new(body);
     (*reply.status_mut(), *reply.headers_mut()) = (status, headers);

@@ -47,6 +47,6 @@ async fn asset(
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::REFERRER_POLICY, "no-referrer"),
     ];
-    Ok((protection, serve(request, page, HeaderValue::from_static(web::content_type(path)), REVALIDATE))
-        .into_response())
+    let reply = serve(request, page, HeaderValue::from_static(web::content_type(path)), REVALIDATE).await;
+    Ok((protection, reply).into_response())
 }

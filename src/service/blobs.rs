@@ -1,6 +1,6 @@
 //! Data too large for one document. Its parts are written first, and count only once an election points to them.
 
-use super::{Error, Result, Service, documents::write};
+use super::{Error, Result, Service, documents::write, thrift::Thrift};
 use crate::{
     domain::{
         election::Blob,
@@ -94,19 +94,29 @@ impl Service {
         Ok(found.ok_or(StoreError::Conflict)?.0.data.0)
     }
 
-    pub(super) async fn read_blob<T: DeserializeOwned + Send + 'static>(
+    /// `work` runs on the blocking thread that parsed the blob, which can also give its memory back soonest.
+    pub(super) async fn with_blob<T: DeserializeOwned, R: Send + 'static>(
         &self,
         election: ElectionId,
         blob: Blob,
-    ) -> Result<T> {
+        work: impl FnOnce(T) -> Result<R> + Send + 'static,
+    ) -> Result<R> {
+        // A guard tidies the heap of the thread that it is on, so the blocking thread has its own.
+        let _thrift = Thrift::begin();
         let mut bytes = Vec::with_capacity(blob.parts as usize * PART_BYTES);
         for part in 0..blob.parts {
             bytes.extend(self.blob_part(election, blob, part).await?);
         }
-        if Hex32::sha256(&bytes) != blob.sha256 {
-            return Err(Error::internal("stored data does not match its digest"));
-        }
-        Ok(tokio::task::spawn_blocking(move || serde_json::from_slice(&bytes)).await??)
+        let parse_and_work = move || {
+            let _thrift = Thrift::begin();
+            if Hex32::sha256(&bytes) != blob.sha256 {
+                return Err(Error::internal("stored data does not match its digest"));
+            }
+            let parsed = serde_json::from_slice(&bytes)?;
+            drop(bytes);
+            work(parsed)
+        };
+        tokio::task::spawn_blocking(parse_and_work).await?
     }
 
     pub(super) async fn delete_blobs(&self, election: ElectionId, blobs: impl IntoIterator<Item = Blob>) -> Result<()> {

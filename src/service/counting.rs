@@ -1,6 +1,6 @@
 //! The count. It runs in the background, keeps no partial result, and starts afresh if its process dies.
 
-use super::{Error, Job, Result, Running, Service, documents::write, sorter::Sorter};
+use super::{Error, Job, Result, Running, Service, documents::write, sorter::Sorter, thrift::Thrift};
 use crate::{
     domain::{
         ballot::Ballot,
@@ -182,6 +182,7 @@ impl Service {
             progress.lock().ballots = counter.ballots;
         }
 
+        let _thrift = Thrift::begin();
         let Counter { ballot, districts, tally, receipts, ballots, .. } = counter;
         let minimum = election.terms.min_district_ballots.into();
         let units = spawn_blocking(move || tally.into_units(&districts, ballot.parties().len(), minimum))

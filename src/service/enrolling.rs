@@ -94,7 +94,7 @@ fn entry(codes: &CodeKey, voter: &Voter, added: bool) -> RollEntry {
 impl Service {
     pub(super) async fn districts(&self, election: &Election) -> Result<Arc<Districts>> {
         let Some(blob) = election.districts else { return Ok(Arc::default()) };
-        let read = async { self.read_blob(election.election_id, blob).await.map(Arc::new) };
+        let read = self.with_blob(election.election_id, blob, |districts| Ok(Arc::new(districts)));
         self.rolls.districts.try_get_with(blob, read).await.map_err(Arc::unwrap_or_clone)
     }
 

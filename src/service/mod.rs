@@ -18,6 +18,7 @@ pub mod results;
 pub mod sign_in;
 mod sorter;
 pub mod spreadsheet;
+mod thrift;
 pub mod turnout;
 
 pub use error::{Error, Result};

@@ -14,11 +14,11 @@ use crate::domain::{
     record::{self, Record},
     tally::Unit,
 };
+use axum::body::Body;
 use bytes::Bytes;
-use futures::{Stream, StreamExt, stream};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use tokio::task::spawn_blocking;
 
 /// Records being sent at once. Each holds about a megabyte.
 pub(super) const DOWNLOADS: usize = 64;
@@ -53,14 +53,17 @@ impl Service {
         }
     }
 
-    async fn figures(&self, election: &Election) -> Result<(Outcome, Vec<Party>, Vec<Unit>)> {
-        let units: Vec<Unit> = self.read_blob(election.election_id, election.count()?.units).await?;
-        let ballot = self.parties(election).await?;
-        Ok((
-            Outcome::new(election.election_id, &election.terms, &ballot, &units, election.lot.as_deref())?,
-            ballot,
-            units,
-        ))
+    /// `work` runs on a blocking thread.
+    async fn with_figures<R: Send + 'static>(
+        &self,
+        election: &Election,
+        work: impl FnOnce(Outcome, Vec<Party>, Vec<Unit>) -> Result<R> + Send + 'static,
+    ) -> Result<R> {
+        let (units, ballot) = (election.count()?.units, self.parties(election).await?);
+        let (id, terms, lot) = (election.election_id, election.terms.clone(), election.lot.clone());
+        let add_up =
+            move |units: Vec<Unit>| work(Outcome::new(id, &terms, &ballot, &units, lot.as_deref())?, ballot, units);
+        self.with_blob(id, units, add_up).await
     }
 
     pub async fn result_page(
@@ -70,32 +73,28 @@ impl Service {
         report: Report,
     ) -> Result<Arc<Rendered>> {
         let election = self.counted_for(audience, id).await?;
-        let render = || async {
-            let (outcome, _, mut units) = self.figures(&election).await?;
-            match report {
-                Report::Totals => Rendered::json(outcome).await,
-                Report::Districts => {
-                    units.iter_mut().for_each(|unit| unit.preferences = Vec::new());
-                    Rendered::json(DistrictResults { units }).await
-                }
-                Report::Csv => {
-                    spawn_blocking(move || Rendered::compressed(spreadsheet::result_csv(&outcome, &units)?)).await?
-                }
+        let render = move |outcome, _, mut units: Vec<Unit>| match report {
+            Report::Totals => Rendered::compressed(serde_json::to_vec(&outcome)?),
+            Report::Districts => {
+                units.iter_mut().for_each(|unit| unit.preferences = Vec::new());
+                Rendered::compressed(serde_json::to_vec(&DistrictResults { units })?)
             }
+            Report::Csv => Rendered::packed(|out| spreadsheet::result_csv(&outcome, &units, out)),
         };
         let page = match report {
             Report::Totals => Page::Result,
             Report::Districts => Page::Districts,
             Report::Csv => Page::Csv,
         };
-        self.output.get(page, election.audit.hash, render).await
+        self.output.get(page, election.audit.hash, || self.with_figures(&election, render)).await
     }
 
     /// Records which of the tied parties won the lot. It is drawn once.
     pub async fn record_lot(&self, id: ElectionId, mut winners: Vec<PartyId>) -> Result<Election> {
         winners.sort();
         let before = self.election(id).await?;
-        let (outcome, ..) = self.figures(&Election { lot: Some(winners.clone()), ..before.clone() }).await?;
+        let after = Election { lot: Some(winners.clone()), ..before.clone() };
+        let outcome = self.with_figures(&after, |outcome, _, _| Ok(outcome)).await?;
         let names: Vec<_> = winners.iter().map(|id| outcome.party_name(*id)).collect();
         let record = |election: &mut Election, _| match &election.lot {
             Some(drawn) if *drawn == winners => Ok(None),
@@ -111,6 +110,20 @@ impl Service {
         self.change(id, "lot", record).await
     }
 
+    /// The record up to its first receipt.
+    async fn sign(&self, election: &Election) -> Result<Rendered> {
+        let (election_id, terms, audit) =
+            (election.election_id, election.terms.clone(), self.audit_log(election).await?);
+        let (key, receipts_sha256) = (self.keys.record(election_id), election.count()?.receipts.sha256);
+        let sign = move |result, ballot, units| {
+            let format = record::FORMAT;
+            let pieces =
+                key.sign(&Record { format, election_id, terms, ballot, result, units, receipts_sha256, audit })?;
+            Rendered::packed(|out| Ok(pieces.iter().try_for_each(|piece| out.write_all(piece))?))
+        };
+        self.with_figures(election, sign).await
+    }
+
     /// The record's bytes, in pieces of bounded size.
     pub async fn record(
         self: &Arc<Self>,
@@ -123,22 +136,7 @@ impl Service {
         if permit.is_none() && audience == Audience::Public {
             return Err(Error::Unavailable("too many downloads".into()));
         }
-        let sign = || async {
-            let (result, ballot, units) = self.figures(&election).await?;
-            let record = Record {
-                format: record::FORMAT,
-                election_id: id,
-                terms: election.terms.clone(),
-                ballot,
-                result,
-                units,
-                receipts_sha256: receipts.sha256,
-                audit: self.audit_log(&election).await?,
-            };
-            let key = self.keys.record(id);
-            spawn_blocking(move || Rendered::uncompressed(key.sign(&record)?)).await?
-        };
-        let head = self.output.get(Page::RecordHead, election.audit.hash, sign).await?.plain.clone();
+        let head = self.output.get(Page::RecordHead, election.audit.hash, || self.sign(&election)).await?.plain();
 
         let service = self.clone();
         let lines = stream::iter(0..receipts.parts).then(move |part| {
@@ -146,14 +144,16 @@ impl Service {
             async move {
                 let read =
                     || async { Ok(record::receipt_lines(&service.blob_part(id, receipts, part).await?, part == 0)) };
-                if audience == Audience::Admin {
-                    return read().await.map(Bytes::from);
+                if audience == Audience::Admin || !service.store.is_shared() {
+                    return read().await.map(Body::from);
                 }
-                // Cached, so that downloads by the public do not each cost the store.
+                // Cached, so that downloads by the public do not each cost request units.
                 let render = || async { Rendered::uncompressed(read().await?) };
-                Ok(service.output.get(Page::RecordReceipts(part), receipts.sha256, render).await?.plain.clone())
+                Ok(service.output.get(Page::RecordReceipts(part), receipts.sha256, render).await?.plain())
             }
         });
-        Ok(stream::iter([Ok(head)]).chain(lines).chain(stream::iter([Ok(Bytes::from_static(record::TAIL))])))
+        let bodies =
+            stream::iter([Ok::<_, Error>(head)]).chain(lines).chain(stream::iter([Ok(Body::from(record::TAIL))]));
+        Ok(bodies.map_ok(|body| body.into_data_stream().map_err(Error::internal)).try_flatten())
     }
 }

@@ -1,14 +1,15 @@
 //! The result as one tidy table: the totals first, then each reporting unit.
 
-use super::{Error, Result};
+use super::Result;
 use crate::domain::{outcome::Outcome, tally::Unit, text::inert_cell};
+use std::io::Write;
 
-struct Table(csv::Writer<Vec<u8>>);
+struct Table<'a>(csv::Writer<&'a mut dyn Write>);
 
 /// The `district_id` and `district_name` of a row.
 type Place<'a> = (&'a str, &'a str);
 
-impl Table {
+impl Table<'_> {
     fn row(
         &mut self,
         (id, name): Place<'_>,
@@ -27,9 +28,10 @@ impl Table {
     }
 }
 
-pub fn result_csv(outcome: &Outcome, units: &[Unit]) -> Result<Vec<u8>> {
+pub fn result_csv(outcome: &Outcome, units: &[Unit], out: &mut dyn Write) -> Result<()> {
     // Excel reads UTF-8 only after a byte-order mark.
-    let mut table = Table(csv::Writer::from_writer("\u{feff}".into()));
+    out.write_all("\u{feff}".as_bytes())?;
+    let mut table = Table(csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(out));
     table.0.write_record(["district_id", "district_name", "kind", "party", "candidate", "count", "seats"])?;
 
     let total = ("total", "");
@@ -68,5 +70,5 @@ pub fn result_csv(outcome: &Outcome, units: &[Unit]) -> Result<Vec<u8>> {
             )?;
         }
     }
-    table.0.into_inner().map_err(Error::internal)
+    Ok(table.0.flush()?)
 }

@@ -1,6 +1,6 @@
 //! Trustees, the audit log, the signed record and backups.
 
-use crate::support::{ADMIN_TOKEN, Backend, SMALL_ELECTION, Site, on_both_stores};
+use crate::support::{ADMIN_TOKEN, Backend, Reply, SMALL_ELECTION, Site, on_both_stores};
 use serde_json::{Value, json};
 use votum::store::{Guard, Kind, Write};
 
@@ -52,6 +52,12 @@ async fn trustees_count_and_anyone_verifies_the_record(backend: Backend) {
         (&units[0]["ballots"], &units[1]["ballots"], units[1]["districts"].as_array().unwrap().len()),
         (&json!(5), &json!(5), 2)
     );
+
+    let csv = || server.request(reqwest::Method::GET, &format!("/election/{id}/result/csv"));
+    let (plain, packed) = (Reply::to(csv()).await, Reply::to(csv().header("accept-encoding", "br, gzip")).await);
+    let unpacked = std::io::read_to_string(flate2::read::GzDecoder::new(&packed.body[..])).unwrap();
+    assert_eq!([plain.header("content-encoding"), packed.header("content-encoding")], ["", "gzip"]);
+    assert!(unpacked.starts_with("\u{feff}district_id,") && unpacked.as_bytes() == plain.body);
 
     server.run(&["export", id, "record.json"]).await;
     let record = server.read("record.json");
