@@ -110,7 +110,8 @@ fn runtime() -> Result<tokio::runtime::Runtime> {
         1 => tokio::runtime::Builder::new_current_thread(),
         _ => tokio::runtime::Builder::new_multi_thread(),
     };
-    Ok(builder.enable_all().max_blocking_threads(32).build()?)
+    // Longer turns between looks at the sockets make for longer bursts of replies, and larger commit groups.
+    Ok(builder.enable_all().event_interval(255).max_blocking_threads(32).build()?)
 }
 
 fn listen(address: SocketAddr) -> Result<TcpListener> {
