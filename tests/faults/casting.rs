@@ -2,7 +2,7 @@
 
 use crate::{
     model::Counted,
-    proxy::{Pick, hang_up, status},
+    proxy::{Pick, hang_up, refused_within_batch, status},
     support::{Backend, Election, Reply, Server, Site, emulator::Call},
     until,
 };
@@ -113,13 +113,11 @@ async fn a_commit_that_cannot_be_confirmed_is_outcome_unknown() {
 async fn a_vote_that_never_reached_the_box_is_not_stored_and_never_409() {
     let booth = Booth::open(Backend::Cosmos, 4).await;
     let (reads, votes): (Pick, Pick) = (Call::is_to_ballot_box, Call::is_vote);
-    let throttled_within =
-        || (axum::http::StatusCode::MULTI_STATUS, axum::Json(json!([{"statusCode": 424}, {"statusCode": 429}])));
     for (voter, (wanted, code)) in [(reads, 500), (reads, 429), (votes, 429), (votes, 207)].into_iter().enumerate() {
         booth.server.intercept(move |call, emulator| async move {
             match (wanted(&call), code) {
                 (false, _) => emulator.execute(call).await,
-                (true, 207) => axum::response::IntoResponse::into_response(throttled_within()),
+                (true, 207) => refused_within_batch(429),
                 (true, _) => status(code),
             }
         });
@@ -143,6 +141,28 @@ async fn a_412_from_another_change_to_the_voter_is_retried_and_keeps_that_change
     };
     booth.assert_stored(&tokio::join!(booth.vote(0, None), change).0).await;
     assert_eq!(district.first("Voter").await["note"], "kept");
+}
+
+#[tokio::test]
+async fn no_commit_starts_so_late_that_the_count_could_miss_it() {
+    let booth = Booth::open(Backend::Cosmos, 1).await;
+    let (calls, batches) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let counted = batches.clone();
+    // The read and the first batch each keep the SDK's deadline, and together pass the time for a last commit.
+    booth.server.intercept(move |call, emulator| {
+        let slow = call.is_to_ballot_box() && calls.fetch_add(1, SeqCst) < 2;
+        let conflicts = call.is_vote() && counted.fetch_add(1, SeqCst) == 0;
+        async move {
+            if slow {
+                tokio::time::sleep(Duration::from_millis(1_300)).await;
+            }
+            if conflicts { refused_within_batch(412) } else { emulator.execute(call).await }
+        }
+    });
+    assert_eq!(booth.vote(0, None).await.status, 503);
+    assert!(batches.load(SeqCst) <= 1);
+    booth.server.stop_intercepting();
+    booth.assert_stored(&booth.vote(0, None).await).await;
 }
 
 #[tokio::test]

@@ -100,6 +100,15 @@ async fn slow_idle_and_oversized_clients_are_cut_off() {
     assert!(!booth.has_voted(0).await);
 }
 
+#[tokio::test]
+async fn a_client_that_has_finished_sending_still_gets_its_answer() {
+    let booth = Booth::open(Backend::Embedded, 1).await;
+    let (head, body) = vote(&booth, 0);
+    let mut stream = booth.server.send(&format!("{head}\r\n{body}")).await;
+    stream.shutdown().await.unwrap();
+    assert!(last_words(&mut stream).await.starts_with("HTTP/1.1 204"));
+}
+
 async fn a_client_that_disconnects_leaves_a_whole_vote_or_none(backend: Backend) {
     const VOTERS: usize = 60;
     let booth = Booth::open(backend, VOTERS).await;

@@ -126,6 +126,11 @@ pub fn status(status: u16) -> Response {
         .into_response()
 }
 
+/// A vote's batch that was rolled back, because the voter's update got this status.
+pub fn refused_within_batch(status: u16) -> Response {
+    (StatusCode::MULTI_STATUS, axum::Json(json!([{"statusCode": 424}, {"statusCode": status}]))).into_response()
+}
+
 /// Resets the stream without a reply. Unwinding ends only this request's task, and prints nothing.
 pub fn hang_up() -> Response {
     std::panic::resume_unwind(Box::new(()))
