@@ -29,7 +29,10 @@ use std::{
     sync::{Arc, atomic::Ordering},
     time::Duration,
 };
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    runtime::{Builder, Runtime},
+};
 
 #[derive(Args)]
 pub struct Serve {
@@ -104,14 +107,13 @@ impl Demo {
     }
 }
 
-fn runtime() -> Result<tokio::runtime::Runtime> {
-    // On one core, handing work between threads only costs time.
-    let mut builder = match std::thread::available_parallelism()?.get() {
-        1 => tokio::runtime::Builder::new_current_thread(),
-        _ => tokio::runtime::Builder::new_multi_thread(),
-    };
-    // Longer turns between looks at the sockets make for longer bursts of replies, and larger commit groups.
-    Ok(builder.enable_all().event_interval(255).max_blocking_threads(32).build()?)
+fn runtime() -> Result<Runtime> {
+    let build = |builder: &mut Builder| builder.enable_all().max_blocking_threads(32).build();
+    Ok(match std::thread::available_parallelism()?.get() {
+        // Handing work between threads would only cost time. Long turns make for large groups and bursts of replies.
+        1 => build(Builder::new_current_thread().event_interval(255)),
+        _ => build(&mut Builder::new_multi_thread()),
+    }?)
 }
 
 fn listen(address: SocketAddr) -> Result<TcpListener> {

@@ -7,6 +7,7 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::Response,
 };
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 /// For what changes with an election's state: browsers ask each time, and usually get 304.
@@ -35,8 +36,11 @@ pub async fn serve(
     content_type: HeaderValue,
     cache_control: HeaderValue,
 ) -> Response {
-    // Under load the replies to all waiting requests then leave in one burst, which wakes their receiver only once.
-    tokio::task::yield_now().await;
+    // The replies to all waiting requests then leave in one burst, which wakes their receiver only once.
+    // With several workers, yielding would wake those instead.
+    if Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
+        tokio::task::yield_now().await;
+    }
     reply(request, page, content_type, cache_control)
 }
 
