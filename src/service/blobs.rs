@@ -101,8 +101,6 @@ impl Service {
         blob: Blob,
         work: impl FnOnce(T) -> Result<R> + Send + 'static,
     ) -> Result<R> {
-        // A guard tidies the heap of the thread that it is on, so the blocking thread has its own.
-        let _thrift = Thrift::begin();
         let mut bytes = Vec::with_capacity(blob.parts as usize * PART_BYTES);
         for part in 0..blob.parts {
             bytes.extend(self.blob_part(election, blob, part).await?);

@@ -7,7 +7,7 @@ use crate::{
         election::{Counted, Custody, Election, Phase},
         ids::ElectionId,
         seal::{Opener, PrivateKey},
-        tally::{self, Districts, Tally, name_of},
+        tally::{self, Districts, Tally, Unit, name_of},
     },
     store::{Guard, Kind, Scanned},
 };
@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::{sync::Arc, time::Duration};
-use tokio::task::spawn_blocking;
+use tokio::{sync::mpsc, task::spawn_blocking};
 
 /// A count that has not reported for this long has died. Two at once would only waste effort.
 pub(super) const LEASE: Duration = Duration::from_secs(10);
@@ -58,7 +58,6 @@ struct Counter {
     districts: Arc<Districts>,
     tally: Tally,
     receipts: Sorter,
-    ballots: u64,
 }
 
 fn stop(cause: impl std::fmt::Display) -> Error {
@@ -66,6 +65,15 @@ fn stop(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Counter {
+    fn run(mut self, mut pages: mpsc::Receiver<Vec<Scanned>>, minimum: u64) -> Result<(Vec<Unit>, Sorter)> {
+        while let Some(page) = pages.blocking_recv() {
+            self.add(page)?;
+        }
+        let _thrift = Thrift::begin();
+        let units = self.tally.into_units(&self.districts, self.ballot.parties().len(), minimum).map_err(stop)?;
+        Ok((units, self.receipts))
+    }
+
     fn add(&mut self, page: Vec<Scanned>) -> Result<()> {
         let unreadable = |district| stop(format!("a ballot in {} does not unseal", name_of(&self.districts, district)));
         for scanned in page {
@@ -76,7 +84,6 @@ impl Counter {
                         self.opener.open(sealed, district, receipt).ok().filter(|&choice| self.ballot.offers(choice));
                     self.tally.add_ballot(district, choice.ok_or_else(|| unreadable(district))?);
                     self.receipts.push(receipt)?;
-                    self.ballots += 1;
                 }
                 Scanned::Damaged { district } => return Err(unreadable(district)),
             }
@@ -169,25 +176,22 @@ impl Service {
         let districts = self.persist(|| self.districts(&election)).await?;
         let ballot = Ballot::new(self.persist(|| self.parties(&election)).await?);
         let mut pages = self.store.scan(id, tally::partitions(&districts));
-        let opener = Opener::new(id, &key);
-        let mut counter =
-            Counter { opener, ballot, districts, tally: Tally::default(), receipts: Sorter::default(), ballots: 0 };
+        let (opener, minimum) = (Opener::new(id, &key), election.terms.min_district_ballots.into());
+        let counter = Counter { opener, ballot, districts, tally: Tally::default(), receipts: Sorter::default() };
 
-        let mut next = pages.try_next().await?;
-        while let Some(page) = next {
-            // One page is unsealed while the next is read.
-            let (added, read) =
-                tokio::join!(spawn_blocking(move || counter.add(page).map(|()| counter)), pages.try_next());
-            (counter, next) = (added??, read?);
-            progress.lock().ballots = counter.ballots;
+        // One page is unsealed while the next is read.
+        let (to_counter, read) = mpsc::channel(1);
+        let counting = spawn_blocking(move || counter.run(read, minimum));
+        while let Some(page) = pages.try_next().await? {
+            progress.lock().ballots += page.iter().filter(|one| matches!(one, Scanned::Ballot { .. })).count() as u64;
+            if to_counter.send(page).await.is_err() {
+                break;
+            }
         }
+        drop(to_counter);
+        let (units, receipts) = counting.await??;
 
-        let _thrift = Thrift::begin();
-        let Counter { ballot, districts, tally, receipts, ballots, .. } = counter;
-        let minimum = election.terms.min_district_ballots.into();
-        let units = spawn_blocking(move || tally.into_units(&districts, ballot.parties().len(), minimum))
-            .await?
-            .map_err(stop)?;
+        let (_thrift, ballots) = (Thrift::begin(), units.iter().map(|unit| unit.ballots).sum());
         let mut sorted = self.blob_writer(id);
         for pile in receipts.piles() {
             sorted.push(&spawn_blocking(|| pile.sorted()).await??).await?;

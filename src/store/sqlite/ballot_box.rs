@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Transaction, params, types::ValueRef};
 
 /// Rows read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
-const PAGE: u32 = 4_096;
+const PAGE: u32 = 8_192;
 
 fn resolve(database: &Connection, key: VoterKey, lookup: Lookup) -> Result<Voter> {
     match lookup {
