@@ -100,8 +100,9 @@ def election(voters: int) -> Figures:
         figures = {"Seed": timed(lambda: run("seed", "--voters", str(voters), "--codes", "codes.csv"))}
         cast_all(ours, voters)
         voting_peak = peak_mib(ours.process)
-        ours.kill()
-        figures["Restart, all having voted"] = timed(ours.start)
+        for step in ("Restart, all having voted", "Restart, a second time"):
+            ours.kill()
+            figures[step] = timed(ours.start)
         figures["Turnout"] = timed(lambda: run("turnout", DEMO))
         run("election", "close", DEMO)
         figures["Count"] = timed(lambda: run("count", DEMO))
