@@ -26,7 +26,7 @@ pub async fn serve(listener: TcpListener, application: Observed, stop: impl Futu
     let room = Arc::new(Semaphore::new(connections.try_into().unwrap_or(Semaphore::MAX_PERMITS)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(CLIENT_PATIENCE).max_buf_size(HEADER_BYTES);
-    // Watching for a hang-up during each request would cost it a new read buffer. Every handler has a deadline.
+    // Watching for a hang-up during each request would cost it a new read buffer, so one that began runs to its end.
     http.half_close(true);
     // Each connection holds a receiver, so the sender also learns when the last one has ended.
     let (stopping, application) = (watch::Sender::new(()), Arc::new(application));

@@ -142,6 +142,7 @@ async fn sigterm_drains_a_request_that_has_begun(backend: Backend) {
     stream.write_all(body.as_bytes()).await.unwrap();
     assert!(last_words(&mut stream).await.starts_with("HTTP/1.1 204"));
     assert!(timeout(BOUND, booth.server.process.wait()).await.unwrap().unwrap().success());
+    assert!(!booth.server.log().contains("still open"), "the idle connection held up the stop");
 
     booth.server = booth.server.serve().await;
     assert!(booth.has_voted(0).await);

@@ -1,4 +1,4 @@
-//! Appending many rows. Within one statement SQLite stays at the table's end, and need not seek it for each row.
+//! Appending many rows, several to a statement, because starting and ending one costs nearly as much as a row.
 
 use rusqlite::{Transaction, params_from_iter, types::ValueRef};
 
