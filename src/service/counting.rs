@@ -191,12 +191,13 @@ impl Service {
         drop(to_counter);
         let (units, receipts) = counting.await??;
 
-        let (_thrift, ballots) = (Thrift::begin(), units.iter().map(|unit| unit.ballots).sum());
+        let _thrift = Thrift::begin();
         let mut sorted = self.blob_writer(id);
         for pile in receipts.piles() {
             sorted.push(&spawn_blocking(|| pile.sorted()).await??).await?;
         }
         let counted = Counted { receipts: sorted.finish().await?, units: self.write_list(id, &units).await? };
+        let ballots = progress.lock().ballots;
         self.persist(|| self.keep(id, counted, ballots)).await
     }
 
