@@ -31,10 +31,13 @@ pub struct Code {
 
 impl Code {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        // The decoder would skip the hyphens itself, at a third of the speed.
+        if text.len() > MAX_TEXT {
+            return None;
+        }
+        // The decoder would skip the hyphens itself, but more slowly.
         let (mut symbols, mut count) = ([0; MAX_TEXT], 0);
         for &symbol in text {
-            *symbols.get_mut(count)? = symbol;
+            symbols[count] = symbol;
             count += usize::from(symbol != b'-');
         }
         let mut bytes = [0; MAX_TEXT * 5 / 8];
@@ -82,5 +85,17 @@ impl CodeKey {
         let shard = if head & SHARDED == 0 { 0 } else { *rest.first()? };
         let partition = Partition { district: DistrictId(district), shard };
         Some(Claim { voter: VoterKey(voter), partition, generation: head & LAST_GENERATION })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hyphens_count_towards_the_longest_text() {
+        let padded = |length: usize| format!("{:-<length$}", "A".repeat(24));
+        assert!(Code::parse(padded(MAX_TEXT).as_bytes()).is_some());
+        assert!(Code::parse(padded(MAX_TEXT + 1).as_bytes()).is_none());
     }
 }
