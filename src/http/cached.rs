@@ -7,7 +7,6 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::Response,
 };
-use tokio::runtime::{Handle, RuntimeFlavor};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 /// For what changes with an election's state: browsers ask each time, and usually get 304.
@@ -30,22 +29,8 @@ fn accepts(headers: &HeaderMap, encoding: &[u8]) -> bool {
     })
 }
 
-pub async fn serve(
-    request: Request,
-    page: &Rendered,
-    content_type: HeaderValue,
-    cache_control: HeaderValue,
-) -> Response {
-    // The replies to all waiting requests then leave in one burst, which wakes their receiver only once.
-    // With several workers, yielding would wake those instead.
-    if Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
-        tokio::task::yield_now().await;
-    }
-    reply(request, page, content_type, cache_control)
-}
-
 /// Takes the request, to reuse its header map for the reply.
-fn reply(request: Request, page: &Rendered, content_type: HeaderValue, cache_control: HeaderValue) -> Response {
+pub fn serve(request: Request, page: &Rendered, content_type: HeaderValue, cache_control: HeaderValue) -> Response {
     fn opaque(tag: &[u8]) -> &[u8] {
         tag.strip_prefix(b"W/").unwrap_or(tag)
     }

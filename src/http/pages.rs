@@ -47,6 +47,6 @@ async fn asset(
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::REFERRER_POLICY, "no-referrer"),
     ];
-    let reply = serve(request, page, HeaderValue::from_static(web::content_type(path)), REVALIDATE).await;
+    let reply = serve(request, page, HeaderValue::from_static(web::content_type(path)), REVALIDATE);
     Ok((protection, reply).into_response())
 }

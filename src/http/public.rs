@@ -42,7 +42,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/election", tag = "voter", security(()), responses((status = 200, body = [PublicElection])))]
 async fn elections(app: State, request: Request) -> Result<Response> {
     let page = app.service.elections_page().await?;
-    Ok(serve(request, &page, JSON, REVALIDATE).await)
+    Ok(serve(request, &page, JSON, REVALIDATE))
 }
 
 /// One election's schedule and state
@@ -50,7 +50,7 @@ async fn elections(app: State, request: Request) -> Result<Response> {
     responses((status = 200, body = PublicElection), (status = 404, body = Problem)))]
 async fn election(app: State, Id(id): Id, request: Request) -> Result<Response> {
     let page = app.service.election_page(id).await?;
-    Ok(serve(request, &page, JSON, REVALIDATE).await)
+    Ok(serve(request, &page, JSON, REVALIDATE))
 }
 
 /// The parties and their candidates, in ballot order
@@ -58,7 +58,7 @@ async fn election(app: State, Id(id): Id, request: Request) -> Result<Response> 
     responses((status = 200, body = [Party]), (status = 404, body = Problem)))]
 async fn parties(app: State, Id(id): Id, request: Request) -> Result<Response> {
     let page = app.service.parties_page(id).await?;
-    Ok(serve(request, &page, JSON, FROZEN).await)
+    Ok(serve(request, &page, JSON, FROZEN))
 }
 
 /// The digests by which a trustee checks their share, or null without trustees
@@ -84,10 +84,10 @@ pub async fn report(
 ) -> Result<Response> {
     let page = app.service.result_page(audience, id, report).await?;
     Ok(if let Report::Csv = report {
-        let csv = serve(request, &page, HeaderValue::from_static("text/csv; charset=utf-8"), REVALIDATE).await;
+        let csv = serve(request, &page, HeaderValue::from_static("text/csv; charset=utf-8"), REVALIDATE);
         (attachment(format!("result-{id}.csv")), csv).into_response()
     } else {
-        serve(request, &page, JSON, REVALIDATE).await
+        serve(request, &page, JSON, REVALIDATE)
     })
 }
 

@@ -1,14 +1,16 @@
 //! Accepting connections, with a bound on everything that a client can hold.
 
-use super::{Observed, socket::Socket};
+use super::{
+    Observed,
+    socket::{Courier, Socket},
+};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::Duration};
 use tokio::{
-    net::{TcpListener, TcpStream},
+    net::TcpListener,
     sync::{Semaphore, watch},
 };
-use tokio_io_timeout::TimeoutWriter;
 
 /// How long requests in flight get to finish at shutdown. A vote needs at most half of it.
 pub const DRAIN: Duration = Duration::from_secs(10);
@@ -30,6 +32,7 @@ pub async fn serve(listener: TcpListener, application: Observed, stop: impl Futu
     http.half_close(true);
     // Each connection holds a receiver, so the sender also learns when the last one has ended.
     let (stopping, application) = (watch::Sender::new(()), Arc::new(application));
+    let courier = Courier::start();
 
     let accept = async {
         while let Ok(place) = room.clone().acquire_owned().await {
@@ -43,7 +46,8 @@ pub async fn serve(listener: TcpListener, application: Observed, stop: impl Futu
             };
             // It fails only if the client has already gone.
             let _ = stream.set_nodelay(true);
-            let connection = converse(stream, http.clone(), application.clone(), stopping.subscribe());
+            let socket = Socket::new(stream, CLIENT_PATIENCE, courier.clone());
+            let connection = converse(socket, http.clone(), application.clone(), stopping.subscribe());
             tokio::spawn(async move { drop((connection.await, place)) });
         }
     };
@@ -59,16 +63,13 @@ pub async fn serve(listener: TcpListener, application: Observed, stop: impl Futu
 }
 
 async fn converse(
-    stream: TcpStream,
+    socket: Socket,
     http: http1::Builder,
     application: Arc<Observed>,
     stopping: watch::Receiver<()>,
 ) -> hyper::Result<()> {
-    let mut stream = TimeoutWriter::new(Socket(stream));
-    stream.set_timeout(Some(CLIENT_PATIENCE));
-    let stream = pin!(stream);
     let mut connection =
-        pin!(http.serve_connection(TokioIo::new(stream), service_fn(|request| application.answer(request))));
+        pin!(http.serve_connection(TokioIo::new(socket), service_fn(|request| application.answer(request))));
     // Polled once, so that the stop wakes this task. From then on a look at the flag is enough, and takes no lock.
     let mut alarm = stopping.clone();
     let mut alarm = pin!(alarm.changed());

@@ -1,60 +1,147 @@
-//! A TCP stream that sends a small reply's head and body as one piece.
-//! The kernel spends more on a gathered write than it costs to join a few kilobytes first.
+//! A client's TCP stream, whose writing side spares the kernel work.
+//!
+//! A small reply's head and body leave as one piece, because a gathered write costs more than joining them. On one core
+//! it leaves through the [`Courier`].
 
+use parking_lot::Mutex;
 use std::{
-    cell::RefCell,
-    io::{IoSlice, Result},
+    io::{ErrorKind, IoSlice, Result},
     pin::Pin,
-    task::{Context, Poll},
+    sync::Arc,
+    task::{Context, Poll, Waker, ready},
+    time::Duration,
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
-    net::TcpStream,
+    net::{
+        TcpStream,
+        tcp::{OwnedReadHalf, OwnedWriteHalf},
+    },
+    runtime::{Handle, RuntimeFlavor},
+    sync::mpsc,
+    task::coop::unconstrained,
 };
+use tokio_io_timeout::TimeoutWriter;
 
-const JOIN_BYTES: usize = 16 << 10;
+const SMALL_BYTES: usize = 16 << 10;
 
-pub struct Socket(pub TcpStream);
+struct Outgoing {
+    stream: Pin<Box<TimeoutWriter<OwnedWriteHalf>>>,
+    /// At most one small write, which goes before any other.
+    unsent: Vec<u8>,
+    with_courier: bool,
+    /// The connection's task, which sends whatever the courier could not.
+    owner: Waker,
+}
+
+impl Outgoing {
+    fn poll_send(&mut self, context: &mut Context<'_>) -> Poll<Result<()>> {
+        while !self.unsent.is_empty() {
+            match ready!(self.stream.as_mut().poll_write(context, &self.unsent))? {
+                0 => return Poll::Ready(Err(ErrorKind::WriteZero.into())),
+                sent => self.unsent = self.unsent.split_off(sent),
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn deliver(&mut self) {
+        self.with_courier = false;
+        if !matches!(self.poll_send(&mut Context::from_waker(Waker::noop())), Poll::Ready(Ok(()))) {
+            self.owner.wake_by_ref();
+        }
+    }
+}
+
+/// A task that sends replies in a burst, once the requests that were ready have had their turn. A proxy or client on the
+/// same machine is then woken once and not for each reply, and the processor's caches stay with one kind of work.
+/// Its queue holds each connection at most once.
+#[derive(Clone)]
+pub struct Courier(mpsc::UnboundedSender<Arc<Mutex<Outgoing>>>);
+
+impl Courier {
+    /// With several workers there is none, because they would all wait for it.
+    pub fn start() -> Option<Self> {
+        (Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread).then(|| {
+            let (courier, mut queue) = mpsc::unbounded_channel::<Arc<Mutex<Outgoing>>>();
+            // Nothing joins the queue while this runs, so it needs no budget to make it yield.
+            tokio::spawn(unconstrained(async move {
+                let mut burst = Vec::new();
+                while queue.recv_many(&mut burst, usize::MAX).await > 0 {
+                    burst.drain(..).for_each(|outgoing| outgoing.lock().deliver());
+                }
+            }));
+            Self(courier)
+        })
+    }
+}
+
+pub struct Socket {
+    incoming: OwnedReadHalf,
+    outgoing: Arc<Mutex<Outgoing>>,
+    courier: Option<Courier>,
+}
+
+impl Socket {
+    /// Writing fails once the client has taken nothing for `patience`.
+    pub fn new(stream: TcpStream, patience: Duration, courier: Option<Courier>) -> Self {
+        let (incoming, stream) = stream.into_split();
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(patience));
+        let outgoing = Outgoing {
+            stream: Box::pin(stream),
+            unsent: Vec::new(),
+            with_courier: false,
+            owner: Waker::noop().clone(),
+        };
+        Self { incoming, outgoing: Arc::new(Mutex::new(outgoing)), courier }
+    }
+}
 
 impl AsyncRead for Socket {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
-        Pin::new(&mut self.0).poll_read(context, buffer)
+        Pin::new(&mut self.incoming).poll_read(context, buffer)
     }
 }
 
 impl AsyncWrite for Socket {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {
+        self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
 
     fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         context: &mut Context<'_>,
         pieces: &[IoSlice<'_>],
     ) -> Poll<Result<usize>> {
-        thread_local!(static JOINED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        match pieces {
-            [only] => self.poll_write(context, only),
-            _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= JOIN_BYTES => {
-                JOINED.with_borrow_mut(|joined| {
-                    joined.clear();
-                    pieces.iter().for_each(|piece| joined.extend_from_slice(piece));
-                    self.poll_write(context, joined)
-                })
-            }
-            _ => Pin::new(&mut self.0).poll_write_vectored(context, pieces),
+        let mut outgoing = self.outgoing.lock();
+        ready!(outgoing.poll_send(context))?;
+        let length = pieces.iter().map(|piece| piece.len()).sum();
+        if length > SMALL_BYTES {
+            return outgoing.stream.as_mut().poll_write_vectored(context, pieces);
         }
+        outgoing.unsent.reserve_exact(length);
+        pieces.iter().for_each(|piece| outgoing.unsent.extend_from_slice(piece));
+        if let Some(courier) = self.courier.as_ref().filter(|_| !outgoing.with_courier) {
+            outgoing.owner.clone_from(context.waker());
+            outgoing.with_courier = courier.0.send(self.outgoing.clone()).is_ok();
+        }
+        Poll::Ready(Ok(length))
     }
 
     fn is_write_vectored(&self) -> bool {
         true
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
+    /// hyper calls it whenever the connection's task wakes, and so sends what the courier has left.
+    fn poll_flush(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        let mut outgoing = self.outgoing.lock();
+        if outgoing.with_courier { Poll::Ready(Ok(())) } else { outgoing.poll_send(context) }
     }
 
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
+    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        let mut outgoing = self.outgoing.lock();
+        ready!(outgoing.poll_send(context))?;
+        outgoing.stream.as_mut().poll_shutdown(context)
     }
 }
