@@ -65,10 +65,10 @@ impl<T: Send + Sync + 'static> Fresh<T> {
             let (pending, fallback, asked_at) = {
                 let mut state = self.0.lock();
                 let age = state.read_at.map(|at| if need == Need::Unforgotten { Duration::ZERO } else { at.elapsed() });
-                let value = state.value.clone();
-                if let Some(value) = value.clone().filter(|_| age.is_some_and(|age| age < REFRESH_AGE)) {
-                    return Ok(value);
-                }
+                let value = match state.value.clone() {
+                    Some(value) if age.is_some_and(|age| age < REFRESH_AGE) => return Ok(value),
+                    value => value,
+                };
                 let pending = self.start(&mut state, &load);
                 let usable = age.is_some_and(|age| age < MAX_AGE) || (need == Need::BestKnown && state.struggling);
                 match value {

@@ -85,14 +85,25 @@ impl Tampering {
     }
 
     fn in_sqlite(self, database: &rusqlite::Connection) {
-        let change = match self {
-            Self::RemoveBallot => "DELETE FROM ballots",
-            Self::RemoveVoter => "DELETE FROM voters",
-            Self::GarbleBallot => "UPDATE ballots SET sealed = randomblob(length(sealed))",
-            Self::TruncateBallot => "UPDATE ballots SET sealed = substr(sealed, 7)",
-            Self::CopyChoice => "UPDATE ballots SET sealed = (SELECT sealed FROM ballots WHERE voter = 4)",
-        };
-        assert_eq!(database.execute(&format!("{change} WHERE voter = 1 AND district = 2"), []).unwrap(), 1);
+        // Votes came one by one, so each ballot has a row, which begins with its district. The roll is one row.
+        let ballots = "SELECT id, records FROM ballots WHERE substr(records, 1, 1) = X'02'";
+        let row = |query: &str| database.query_row(query, [], |row| <(i64, Vec<u8>)>::try_from(row)).unwrap();
+        let ((mut id, mut records), mut table) = (row(ballots), "ballots");
+        let sealed = records.len() - size_of::<votum::domain::seal::Sealed>()..;
+        match self {
+            Self::RemoveBallot => records.clear(),
+            Self::RemoveVoter => {
+                ((id, records), table) = (row("SELECT * FROM voters"), "voters");
+                let at = 17 * records.chunks(17).position(|voter| voter[0] == 2).unwrap();
+                records.drain(at..at + 17);
+            }
+            Self::GarbleBallot => records[sealed].reverse(),
+            Self::TruncateBallot => records.truncate(records.len() - 6),
+            Self::CopyChoice => {
+                records[sealed.clone()].copy_from_slice(&row(&format!("{ballots} AND id > {id}")).1[sealed]);
+            }
+        }
+        assert_eq!(database.execute(&format!("UPDATE {table} SET records = ? WHERE id = ?"), (records, id)), Ok(1));
     }
 
     fn message(self) -> &'static str {

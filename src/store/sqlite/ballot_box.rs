@@ -1,12 +1,12 @@
 use super::{
     SqliteStore,
-    append::append,
     roll::{self, Lookup, Roll},
+    runs::{self, Ballot, Enrolment, Mark, Record},
     writer::{Change, Desk},
 };
 use crate::{
     domain::{
-        ids::{ElectionId, Partition, VoterKey},
+        ids::{DistrictId, ElectionId, Partition, VoterKey},
         limits,
         receipt::Receipt,
         seal::Sealed,
@@ -14,22 +14,21 @@ use crate::{
     store::{BallotBox, Enrolled, Freshness, Result, Scanned, Standing, StoreError, Voter, Votes},
 };
 use async_trait::async_trait;
+use bytes::Buf;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Transaction, params, types::ValueRef};
+use rusqlite::{Connection, Transaction, params};
 
-/// Rows read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
+/// Records read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
 const PAGE: u32 = 8_192;
 
 fn resolve(database: &Connection, key: VoterKey, lookup: Lookup) -> Result<Voter> {
     match lookup {
         Lookup::Waiting(voter) => Ok(voter),
         Lookup::Voted { ballot, standing } => {
-            let mut query = database.prepare_cached("SELECT district, shard, receipt FROM ballots WHERE id = ?")?;
-            Ok(query.query_row([ballot], |row| {
-                let receipt = Some(Receipt(row.get(2)?));
-                Ok(Voter { standing, receipt, ..Voter::new(key, roll::partition_columns(row, 0)?) })
-            })?)
+            let missing = || StoreError::failed("a voter is marked as having voted, but their ballot is missing");
+            let Ballot { partition, receipt, .. } = runs::get(database, ballot)?.ok_or_else(missing)?;
+            Ok(Voter { standing, receipt: Some(receipt), ..Voter::new(key, partition) })
         }
     }
 }
@@ -51,17 +50,13 @@ fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]
         }
         (roll.number, roll.last_voter, added)
     };
-    let new: Vec<_> = voters.iter().zip(&added).filter_map(|(voter, added)| added.then_some(*voter)).collect();
-    let row = |(serial, &(key, partition))| {
-        let [key, district, shard] = roll::columns(key, partition);
-        [ValueRef::Integer(roll::id(number, serial)), key, district, shard]
-    };
-    let rows: Vec<_> = (last + 1..).zip(&new).map(row).collect();
-    desk.transaction(|transaction| Ok(append(transaction, "voters", &rows)?))?;
+    let new = voters.iter().zip(&added).filter(|(_, added)| **added);
+    let new: Vec<_> = new.map(|(&(key, partition), _)| Enrolment(partition, key)).collect();
+    desk.transaction(|transaction| runs::append(transaction, roll::id(number, last + 1), &new))?;
     // In short runs, because votes wait for this lock.
     for run in new.chunks(1_024) {
         if let Some(roll) = rolls.write().get_mut(&election) {
-            for &(key, partition) in run {
+            for &Enrolment(partition, key) in run {
                 roll.add_voter(key, partition);
                 roll.last_voter += 1;
             }
@@ -71,17 +66,16 @@ fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]
 }
 
 fn read_ballots(database: &Connection, roll: i64, first: u32, last: u32) -> Result<Vec<Scanned>> {
-    let mut query =
-        database.prepare_cached("SELECT district, receipt, sealed FROM ballots WHERE id BETWEEN ? AND ?")?;
     let mut page = Vec::with_capacity((last - first + 1) as usize);
-    let mut rows = query.query((roll::id(roll, first), roll::id(roll, last)))?;
-    while let Some(row) = rows.next()? {
-        let district = roll::district_column(row, 0)?;
-        page.push(match (row.get(1), row.get(2)) {
-            (Ok(receipt), Ok(sealed)) => Scanned::Ballot { district, receipt: Receipt(receipt), sealed },
-            _ => Scanned::Damaged { district },
-        });
-    }
+    runs::read(database, roll::id(roll, first)..=roll::id(roll, last), |mut run| {
+        let scanned =
+            |&Ballot { partition, receipt, sealed }| Scanned::Ballot { district: partition.district, receipt, sealed };
+        page.extend(run.records.iter().map(scanned));
+        if !run.rest.is_empty() {
+            page.push(Scanned::Damaged { district: DistrictId(run.rest.try_get_u64_le().unwrap_or_default()) });
+        }
+        Ok(())
+    })?;
     Ok(page)
 }
 
@@ -158,9 +152,8 @@ impl BallotBox for SqliteStore {
 
     async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool> {
         let Some(Lookup::Voted { ballot, .. }) = self.lookup(election, voter.key) else { return Ok(false) };
-        let query = "SELECT receipt FROM ballots WHERE id = ?";
-        let held = self.query(move |database| Ok(database.query_row(query, [ballot], |row| row.get(0)).optional()?));
-        Ok(held.await?.is_some_and(|held| voter.receipt == Some(Receipt(held))))
+        let held = self.query(move |database| runs::get::<Ballot>(database, ballot)).await?;
+        Ok(held.is_some_and(|held| voter.receipt == Some(held.receipt)))
     }
 
     async fn roll_sizes(&self, election: ElectionId, partitions: &[Partition]) -> Result<Vec<u64>> {
@@ -204,14 +197,10 @@ impl BallotBox for SqliteStore {
 
     async fn purge(&self, election: ElectionId, _: Vec<Partition>) -> Result<()> {
         let Some(number) = self.rolls.read().get(&election).map(|roll| roll.number) else { return Ok(()) };
-        let (first, last) = roll::ids(number).into_inner();
         // Voters go first: without their marks they could vote again.
-        for table in ["voters", "marks", "ballots"] {
-            let delete = move |transaction: &Transaction<'_>| {
-                let rows = format!("SELECT id FROM {table} WHERE id BETWEEN ? AND ? LIMIT {PAGE}");
-                Ok(transaction.execute(&format!("DELETE FROM {table} WHERE id IN ({rows})"), (first, last))?)
-            };
-            while self.writer.run(move |desk| desk.transaction(delete)).await? > 0 {}
+        for table in [Enrolment::TABLE, Mark::TABLE, Ballot::TABLE] {
+            let delete = move |t: &Transaction<'_>| runs::delete_some(t, table, roll::ids(number), PAGE);
+            while self.writer.run(move |desk| desk.transaction(delete)).await? {}
         }
         self.writer
             .run(move |desk| {

@@ -61,18 +61,23 @@ fn search(entries: &[Entry], wanted: u64) -> Result<usize, usize> {
     entries[low..=high].binary_search_by_key(&wanted, |entry| entry.scattered).map(|at| low + at).map_err(|at| low + at)
 }
 
-impl VoterIndex {
-    /// From voters who are all different.
-    pub fn build<E>(voters: impl Iterator<Item = Result<(VoterKey, u32), E>>) -> Result<Self, E> {
-        let mut index = Self::default();
-        for voter in voters {
-            let (key, slot) = voter?;
-            index.sorted.push(Entry { scattered: key.scattered(), slot });
-        }
-        index.sorted.sort_unstable_by_key(|entry| entry.scattered);
-        Ok(index)
+/// An index that is being filled at start.
+#[derive(Default)]
+pub struct Unsorted(VoterIndex);
+
+impl Unsorted {
+    /// For a voter who is not in it.
+    pub fn push(&mut self, key: VoterKey, slot: u32) {
+        self.0.sorted.push(Entry { scattered: key.scattered(), slot });
     }
 
+    pub fn sort(mut self) -> VoterIndex {
+        self.0.sorted.sort_unstable_by_key(|entry| entry.scattered);
+        self.0
+    }
+}
+
+impl VoterIndex {
     /// Brings a run of voters' entries into the processor's cache. Taking each step for all of them at once lets the
     /// misses overlap, and then their searches take half as long.
     pub fn warm(&self, keys: impl Iterator<Item = VoterKey>) {
@@ -142,7 +147,9 @@ mod tests {
                 None => index.add(key, slot),
             }
         }
-        let rebuilt = VoterIndex::build(model.iter().map(|(key, slot)| Ok::<_, ()>((*key, *slot)))).unwrap();
+        let mut rebuilt = Unsorted::default();
+        model.iter().for_each(|(key, slot)| rebuilt.push(*key, *slot));
+        let rebuilt = rebuilt.sort();
         assert!(model.iter().all(|(key, slot)| index.get(*key) == Some(*slot) && rebuilt.get(*key) == Some(*slot)));
     }
 }

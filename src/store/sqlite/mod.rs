@@ -1,11 +1,11 @@
 //! The embedded store: SQLite in one folder, used by one process.
 
-mod append;
 mod assignments;
 mod ballot_box;
 mod documents;
 mod index;
 mod roll;
+mod runs;
 mod writer;
 
 use super::{FORMAT, Result, Store, StoreError};

@@ -1,13 +1,16 @@
 //! Who is on each roll and who has voted, kept in memory and rebuilt from the tables at start.
 //! Only the writer changes it, and only after a commit, so it never shows what a crash could undo.
 
-use super::index::VoterIndex;
+use super::{
+    index::{Unsorted, VoterIndex},
+    runs::{self, Ballot, Enrolment, Mark},
+};
 use crate::{
-    domain::ids::{DistrictId, ElectionId, Partition, VoterKey},
-    store::{Standing, Voter},
+    domain::ids::{ElectionId, Partition, VoterKey},
+    store::{Result, Standing, Voter},
 };
 use foldhash::HashMap;
-use rusqlite::{Connection, Row, types::ValueRef};
+use rusqlite::Connection;
 use std::ops::RangeInclusive;
 
 pub type Rolls = parking_lot::RwLock<HashMap<ElectionId, Roll>>;
@@ -23,7 +26,7 @@ pub struct Place {
 
 pub enum Lookup {
     Waiting(Voter),
-    /// The row with this id has the rest.
+    /// The ballot with this id has the rest.
     Voted {
         ballot: i64,
         standing: Standing,
@@ -53,28 +56,6 @@ pub fn id(roll: i64, serial: u32) -> i64 {
 #[expect(clippy::cast_possible_truncation, reason = "the serial number is the low half")]
 fn serial(id: i64) -> u32 {
     id as u32
-}
-
-fn voter_column(row: &Row<'_>, column: usize) -> rusqlite::Result<VoterKey> {
-    Ok(VoterKey(row.get::<_, i64>(column)?.cast_unsigned()))
-}
-
-pub fn district_column(row: &Row<'_>, column: usize) -> rusqlite::Result<DistrictId> {
-    Ok(DistrictId(row.get::<_, i64>(column)?.cast_unsigned()))
-}
-
-/// Reads the district and, from the next column, the shard.
-pub fn partition_columns(row: &Row<'_>, column: usize) -> rusqlite::Result<Partition> {
-    Ok(Partition { district: district_column(row, column)?, shard: row.get(column + 1)? })
-}
-
-fn marked_voter(mark: &[u8; 8]) -> VoterKey {
-    VoterKey(u64::from_le_bytes(*mark))
-}
-
-/// The values of the columns `voter`, `district` and `shard`.
-pub fn columns(key: VoterKey, Partition { district, shard }: Partition) -> [ValueRef<'static>; 3] {
-    [key.0.cast_signed(), district.0.cast_signed(), shard.into()].map(ValueRef::Integer)
 }
 
 impl Roll {
@@ -126,8 +107,8 @@ impl Roll {
     }
 
     /// Applies a row of `marks`. An unknown or marked voter is left for the count to find.
-    pub fn mark(&mut self, first_ballot: i64, voters: &[[u8; 8]]) {
-        for (ballot, key) in (serial(first_ballot)..).zip(voters.iter().map(marked_voter)) {
+    pub fn mark(&mut self, first_ballot: i64, marks: &[Mark]) {
+        for (ballot, &Mark(key)) in (serial(first_ballot)..).zip(marks) {
             if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
                 self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
             }
@@ -143,43 +124,38 @@ impl Roll {
         }
     }
 
-    fn load(database: &Connection, number: i64) -> rusqlite::Result<Self> {
-        let range = ids(number).into_inner();
-        let last = |table: &str| {
-            let query = format!("SELECT max(id) FROM {table} WHERE id BETWEEN ? AND ?");
-            database.prepare_cached(&query)?.query_row(range, |row| Ok(row.get::<_, Option<i64>>(0)?.map_or(0, serial)))
-        };
-        let (last_voter, last_ballot) = (last("voters")?, last("ballots")?);
-        let mut roll = Self { last_voter, last_ballot, ..Self::new(number) };
-
-        let mut voters =
-            database.prepare_cached("SELECT voter, district, shard FROM voters WHERE id BETWEEN ? AND ?")?;
-        let voters =
-            voters.query_map(range, |row| Ok((voter_column(row, 0)?, roll.join(partition_columns(row, 1)?))))?;
-        roll.index = VoterIndex::build(voters)?;
+    fn load(database: &Connection, number: i64) -> Result<Self> {
+        let last_voter = runs::last::<Enrolment>(database, ids(number))?.map_or(0, serial);
+        let last_ballot = runs::last::<Ballot>(database, ids(number))?.map_or(0, serial);
+        let (mut roll, mut index) = (Self { last_voter, last_ballot, ..Self::new(number) }, Unsorted::default());
+        runs::read(database, ids(number), |run| {
+            run.whole()?.iter().for_each(|&Enrolment(partition, key)| index.push(key, roll.join(partition)));
+            Ok(())
+        })?;
+        roll.index = index.sort();
 
         let mut standings =
             database.prepare_cached("SELECT voter, generation, revoked FROM standings WHERE roll = ?")?;
         let mut rows = standings.query([number])?;
         while let Some(row) = rows.next()? {
-            roll.set_standing(voter_column(row, 0)?, Standing { generation: row.get(1)?, revoked: row.get(2)? });
+            let key = VoterKey(row.get::<_, i64>(0)?.cast_unsigned());
+            roll.set_standing(key, Standing { generation: row.get(1)?, revoked: row.get(2)? });
         }
 
-        let mut marks = database.prepare_cached("SELECT id, voters FROM marks WHERE id BETWEEN ? AND ?")?;
-        let mut rows = marks.query(range)?;
-        while let Some(row) = rows.next()? {
-            let voters = row.get_ref(1)?.as_blob()?.as_chunks().0;
-            roll.index.warm(voters.iter().map(marked_voter));
-            roll.mark(row.get(0)?, voters);
-        }
+        runs::read(database, ids(number), |run| {
+            let marks = run.whole()?;
+            roll.index.warm(marks.iter().map(|&Mark(key)| key));
+            roll.mark(run.first, marks);
+            Ok(())
+        })?;
         Ok(roll)
     }
 }
 
-pub fn load(database: &Connection) -> rusqlite::Result<Rolls> {
+pub fn load(database: &Connection) -> Result<Rolls> {
     let mut rolls = database.prepare("SELECT election, roll FROM rolls")?;
-    let rolls = rolls.query_map([], |row| {
+    let rolls = rolls.query_and_then([], |row| {
         Ok((ElectionId(uuid::Uuid::from_bytes(row.get(0)?)), Roll::load(database, row.get(1)?)?))
     })?;
-    rolls.collect::<Result<_, _>>().map(Rolls::new)
+    rolls.collect::<Result<_>>().map(Rolls::new)
 }

@@ -12,29 +12,26 @@ CREATE TABLE rolls (
     election BLOB NOT NULL UNIQUE
 ) STRICT;
 
--- Voters and ballots are only appended, because scattered page writes are what makes a commit slow.
--- An id is (roll << 32) + a serial number from 1.
+-- These three are only appended, because scattered page writes are what makes a commit slow. A row holds a run of
+-- records, under the id of the first. An id is (roll << 32) + a serial number from 1. Numbers are little-endian.
+
+-- District (8 bytes), shard (1), voter (8).
 CREATE TABLE voters (
     id INTEGER PRIMARY KEY,
-    voter INTEGER NOT NULL,
-    district INTEGER NOT NULL,
-    shard INTEGER NOT NULL
+    records BLOB NOT NULL
 ) STRICT;
 
+-- District (8 bytes), shard (1), receipt (16), sealed choice (64).
 CREATE TABLE ballots (
     id INTEGER PRIMARY KEY,
-    voter INTEGER NOT NULL,
-    district INTEGER NOT NULL,
-    shard INTEGER NOT NULL,
-    receipt BLOB NOT NULL,
-    sealed BLOB NOT NULL
+    records BLOB NOT NULL
 ) STRICT;
 
--- Who has voted: the voters of one commit's ballots, 8 bytes each, under the id of its first ballot.
--- A restart reads these and not the ballots, and the count checks the two against each other.
+-- The voter (8 bytes) of the ballot with the same id. A restart reads these and not the ballots, and the count checks
+-- the two against each other.
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY,
-    voters BLOB NOT NULL
+    records BLOB NOT NULL
 ) STRICT;
 
 -- Only voters who were revoked or given a new code.

@@ -1,10 +1,9 @@
 //! Group commit. Whatever arrives during one commit forms the next, so no timer adds delay.
 
 use super::{
-    Folder,
-    append::append,
-    assignments,
+    Folder, assignments,
     roll::{self, Rolls},
+    runs::{self, Ballot, Mark},
 };
 use crate::{
     domain::{
@@ -18,10 +17,7 @@ use crate::{
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rusqlite::{
-    Connection, Transaction, ffi,
-    types::ValueRef::{Blob, Integer},
-};
+use rusqlite::{Connection, Transaction, ffi};
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -47,10 +43,11 @@ enum Job {
     Alone(Task),
 }
 
-/// A row of the table `marks`.
-struct Marks {
-    first_ballot: i64,
-    voters: Vec<[u8; 8]>,
+/// What a group adds to one election.
+struct Cast {
+    first_id: i64,
+    ballots: Vec<Ballot>,
+    marks: Vec<Mark>,
 }
 
 #[derive(Default)]
@@ -175,52 +172,46 @@ impl Desk {
         if changes.is_empty() {
             return Vec::new();
         }
-        let (ids, marks) = self.number_ballots(changes);
+        let (outcomes, elections) = self.sort_out(changes);
         let written = self.transaction(|transaction| {
-            let mut ballots = Vec::with_capacity(changes.len());
-            for (change, id) in changes.iter().zip(&ids) {
-                match (change, id) {
-                    (Change::Vote { voter, receipt, sealed, .. }, Some(id)) => {
-                        let [key, district, shard] = roll::columns(voter.key, voter.partition);
-                        ballots.push([Integer(*id), key, district, shard, Blob(&receipt.0), Blob(sealed)]);
-                    }
-                    (Change::Vote { .. }, None) => {}
-                    (Change::Complete { member, election, at }, _) => {
-                        assignments::complete(transaction, *member, *election, *at)?
-                    }
+            for change in changes {
+                if let Change::Complete { member, election, at } = change {
+                    assignments::complete(transaction, *member, *election, *at)?;
                 }
             }
-            append(transaction, "ballots", &ballots)?;
-            let mut insert = transaction.prepare_cached("INSERT INTO marks VALUES (?, ?)")?;
-            for marks in marks.values() {
-                insert.execute((marks.first_ballot, marks.voters.as_flattened()))?;
-            }
-            Ok(())
+            elections.values().try_for_each(|cast| {
+                runs::append(transaction, cast.first_id, &cast.ballots)?;
+                runs::append(transaction, cast.first_id, &cast.marks)
+            })
         });
         if written.is_err() {
             return vec![written; changes.len()];
         }
         let mut rolls = self.rolls.write();
-        for (election, marks) in marks {
-            rolls.entry(election).and_modify(|roll| roll.mark(marks.first_ballot, &marks.voters));
+        for (election, cast) in elections {
+            rolls.entry(election).and_modify(|roll| roll.mark(cast.first_id, &cast.marks));
         }
-        let refused = |(change, id): (&Change, Option<i64>)| matches!(change, Change::Vote { .. }) && id.is_none();
-        changes.iter().zip(ids).map(|one| if refused(one) { Err(StoreError::Conflict) } else { Ok(()) }).collect()
+        outcomes
     }
 
-    /// Gives a row id to each vote whose voter is unchanged and not earlier in this group.
-    fn number_ballots(&self, changes: &[Change]) -> (Vec<Option<i64>>, HashMap<ElectionId, Marks>) {
-        let (rolls, mut marks) = (self.rolls.read(), HashMap::default());
+    /// Takes each vote whose voter is unchanged and not earlier in this group. The outcomes hold if the commit succeeds.
+    fn sort_out(&self, changes: &[Change]) -> (Vec<Result<()>>, HashMap<ElectionId, Cast>) {
+        let (rolls, mut elections) = (self.rolls.read(), HashMap::default());
         let mut seen = HashSet::with_capacity_and_hasher(changes.len(), Default::default());
-        let number = |change: &Change| {
-            let Change::Vote { election, voter, .. } = change else { return None };
+        let take = |change: &Change| {
+            let &Change::Vote { election, ref voter, receipt, sealed } = change else { return Ok(()) };
             let roll =
-                rolls.get(election).filter(|roll| roll.is_unchanged(voter) && seen.insert((roll.number, voter.key)))?;
-            let first_ballot = roll::id(roll.number, roll.last_ballot + 1);
-            let marks = marks.entry(*election).or_insert(Marks { first_ballot, voters: Vec::new() });
-            marks.voters.push(voter.key.0.to_le_bytes());
-            Some(first_ballot + i64::try_from(marks.voters.len() - 1).ok()?)
+                rolls.get(&election).filter(|roll| roll.is_unchanged(voter) && seen.insert((roll.number, voter.key)));
+            let roll = roll.ok_or(StoreError::Conflict)?;
+            let cast = elections.entry(election).or_insert_with(|| Cast {
+                first_id: roll::id(roll.number, roll.last_ballot + 1),
+                ballots: Vec::new(),
+                marks: Vec::new(),
+            });
+            cast.ballots.push(Ballot { partition: voter.partition, receipt, sealed });
+            cast.marks.push(Mark(voter.key));
+            Ok(())
         };
-        (changes.iter().map(number).collect(), marks)
+        (changes.iter().map(take).collect(), elections)
     }
 }
