@@ -5,6 +5,7 @@
 
 use parking_lot::Mutex;
 use std::{
+    cell::RefCell,
     io::{ErrorKind, IoSlice, Result},
     pin::Pin,
     sync::Arc,
@@ -24,6 +25,12 @@ use tokio::{
 use tokio_io_timeout::TimeoutWriter;
 
 const SMALL_BYTES: usize = 16 << 10;
+const SPARE_BUFFERS: usize = 256;
+
+thread_local! {
+    /// Passed from reply to reply, so that an idle connection holds none.
+    static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+}
 
 struct Outgoing {
     stream: Pin<Box<TimeoutWriter<OwnedWriteHalf>>>,
@@ -39,7 +46,11 @@ impl Outgoing {
         while !self.unsent.is_empty() {
             match ready!(self.stream.as_mut().poll_write(context, &self.unsent))? {
                 0 => return Poll::Ready(Err(ErrorKind::WriteZero.into())),
-                sent => self.unsent = self.unsent.split_off(sent),
+                sent if sent < self.unsent.len() => drop(self.unsent.drain(..sent)),
+                _ => {
+                    let buffer = std::mem::take(&mut self.unsent);
+                    SPARE.with_borrow_mut(|spare| spare.extend((spare.len() < SPARE_BUFFERS).then_some(buffer)));
+                }
             }
         }
         Poll::Ready(Ok(()))
@@ -120,6 +131,8 @@ impl AsyncWrite for Socket {
         if length > SMALL_BYTES {
             return outgoing.stream.as_mut().poll_write_vectored(context, pieces);
         }
+        outgoing.unsent = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
+        outgoing.unsent.clear();
         outgoing.unsent.reserve_exact(length);
         pieces.iter().for_each(|piece| outgoing.unsent.extend_from_slice(piece));
         if let Some(courier) = self.courier.as_ref().filter(|_| !outgoing.with_courier) {
