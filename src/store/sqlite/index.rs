@@ -1,16 +1,13 @@
 //! A map from voter to a 32-bit slot, at 12 bytes a voter. A hash table would take nearly twice that.
 
 use crate::domain::ids::VoterKey;
-use std::{
-    alloc::System,
-    hint::{black_box, select_unpredictable},
-};
+use std::{alloc::System, hint::black_box};
 
 /// New voters join the sorted array once they are this fraction of it, which keeps the work per voter constant.
 const RECENT_SHARE: usize = 48;
 const RECENT_AT_LEAST: usize = 4_096;
-/// Keys are spread evenly, so this many bring a guess within a cache line or two of a key's place.
-const CORRECTIONS: usize = 2;
+/// The average number of entries in a bucket. Their starts then fit in the processor's cache.
+const BUCKET: usize = 256;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -22,43 +19,22 @@ struct Entry {
 pub struct VoterIndex {
     /// From the system's allocator, which grows a large block without copying it, and so without needing it twice.
     sorted: allocator_api2::vec::Vec<Entry, System>,
+    /// Where in `sorted` each of some equal ranges of keys begins, and at last its length.
+    starts: Vec<u32>,
     recent: foldhash::HashMap<u64, u32>,
 }
 
 impl Default for VoterIndex {
     fn default() -> Self {
-        Self { sorted: allocator_api2::vec::Vec::new_in(System), recent: Default::default() }
+        Self { sorted: allocator_api2::vec::Vec::new_in(System), starts: vec![0, 0], recent: Default::default() }
     }
 }
 
-/// About how many entries a range of this many keys holds.
-#[expect(clippy::cast_possible_truncation, reason = "the result is below the length")]
-fn span(entries: &[Entry], keys: u64) -> usize {
-    ((u128::from(keys) * entries.len() as u128) >> 64) as usize
-}
-
-/// A better guess at a key's place than `at`.
-fn correct(entries: &[Entry], at: usize, wanted: u64) -> usize {
-    let found = entries[at].scattered;
-    let step = span(entries, found.abs_diff(wanted));
-    select_unpredictable(found < wanted, (at + step).min(entries.len() - 1), at.saturating_sub(step))
-}
-
-/// Where a key is or belongs.
-fn search(entries: &[Entry], wanted: u64) -> Result<usize, usize> {
-    if entries.is_empty() {
-        return Err(0);
-    }
-    let at = (0..CORRECTIONS).fold(span(entries, wanted), |at, _| correct(entries, at, wanted));
-    // Doubling steps bound the cost even where keys cluster.
-    let (mut low, mut high, mut step) = (at, at, 1);
-    while low > 0 && entries[low].scattered > wanted {
-        (high, low, step) = (low, low.saturating_sub(step), step * 2);
-    }
-    while high + 1 < entries.len() && entries[high].scattered < wanted {
-        (low, high, step) = (high, (high + step).min(entries.len() - 1), step * 2);
-    }
-    entries[low..=high].binary_search_by_key(&wanted, |entry| entry.scattered).map(|at| low + at).map_err(|at| low + at)
+/// Which of `parts` equal ranges a key is in, and how far into that range it is.
+#[expect(clippy::cast_possible_truncation, reason = "these are the two halves of the product")]
+fn divide(key: u64, parts: usize) -> (usize, u64) {
+    let product = u128::from(key) * parts as u128;
+    ((product >> 64) as usize, product as u64)
 }
 
 /// An index that is being filled at start.
@@ -73,33 +49,54 @@ impl Unsorted {
 
     pub fn sort(mut self) -> VoterIndex {
         self.0.sorted.sort_unstable_by_key(|entry| entry.scattered);
+        self.0.find_starts();
         self.0
     }
 }
 
 impl VoterIndex {
-    /// Brings a run of voters' entries into the processor's cache. Taking each step for all of them at once lets the
-    /// misses overlap, and then their searches take half as long.
-    pub fn warm(&self, keys: impl Iterator<Item = VoterKey>) {
-        let entries = &self.sorted[..];
-        if !entries.is_empty() {
-            let mut guesses: Vec<_> = keys.map(VoterKey::scattered).map(|key| (span(entries, key), key)).collect();
-            for _ in 0..=CORRECTIONS {
-                black_box(guesses.iter().fold(0, |all, &(at, _)| all ^ entries[at].scattered));
-                guesses.iter_mut().for_each(|(at, wanted)| *at = correct(entries, *at, *wanted));
-            }
+    fn find_starts(&mut self) {
+        let buckets = self.sorted.len() / BUCKET + 1;
+        let start = |bucket| self.sorted.partition_point(|entry| divide(entry.scattered, buckets).0 < bucket);
+        self.starts = (0..=buckets).map(|bucket| u32::try_from(start(bucket)).unwrap_or(u32::MAX)).collect();
+    }
+
+    /// Keys are spread evenly, so this is within a few entries of a key's place.
+    fn guess(&self, key: u64) -> usize {
+        let (bucket, within) = divide(key, self.starts.len() - 1);
+        let (start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
+        start + divide(within, end - start).0
+    }
+
+    fn position(&self, wanted: u64) -> Option<usize> {
+        let (entries, last) = (&self.sorted[..], self.sorted.len().checked_sub(1)?);
+        let at = self.guess(wanted).min(last);
+        // Doubling steps bound the cost even where keys cluster.
+        let (mut low, mut high, mut step) = (at, at, 2);
+        while low > 0 && entries[low].scattered > wanted {
+            (high, low, step) = (low, low.saturating_sub(step), step * 2);
         }
+        while high < last && entries[high].scattered < wanted {
+            (low, high, step) = (high, (high + step).min(last), step * 2);
+        }
+        Some(low + entries[low..=high].binary_search_by_key(&wanted, |entry| entry.scattered).ok()?)
+    }
+
+    /// Brings a run of voters' entries into the processor's cache. The misses overlap here, and would not in searches.
+    pub fn warm(&self, keys: impl Iterator<Item = VoterKey>) {
+        let entries = keys.filter_map(|key| self.sorted.get(self.guess(key.scattered())));
+        black_box(entries.fold(0, |all, entry| all ^ entry.scattered));
     }
 
     pub fn get(&self, key: VoterKey) -> Option<u32> {
         let key = key.scattered();
-        search(&self.sorted, key).ok().map(|at| self.sorted[at].slot).or_else(|| self.recent.get(&key).copied())
+        self.position(key).map(|at| self.sorted[at].slot).or_else(|| self.recent.get(&key).copied())
     }
 
     pub fn get_mut(&mut self, key: VoterKey) -> Option<&mut u32> {
-        match search(&self.sorted, key.scattered()) {
-            Ok(at) => Some(&mut self.sorted[at].slot),
-            Err(_) => self.recent.get_mut(&key.scattered()),
+        match self.position(key.scattered()) {
+            Some(at) => Some(&mut self.sorted[at].slot),
+            None => self.recent.get_mut(&key.scattered()),
         }
     }
 
@@ -123,6 +120,7 @@ impl VoterIndex {
             end -= above;
             self.sorted[end + before] = entry;
         }
+        self.find_starts();
     }
 }
 
