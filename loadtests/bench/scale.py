@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import time
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 
 from runner import Failure
 from runner.votum import DEMO
@@ -18,11 +20,18 @@ XLSX_ROWS = 1_048_575
 Figures = dict[str, str]
 
 
-def timed(work: Callable[[], object]) -> str:
+def duration(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
-    seconds = time.perf_counter() - started
+    return time.perf_counter() - started
+
+
+def shown(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.1f} ms"
+
+
+def timed(work: Callable[[], object]) -> str:
+    return shown(duration(work))
 
 
 def roll(voters: int) -> Iterator[tuple[str, str, str]]:
@@ -94,15 +103,23 @@ def cast_all(ours: Server, voters: int) -> None:
         wrk.wait()
 
 
+def restart(ours: Server, *, from_disk: bool) -> float:
+    ours.kill()
+    for path in ours.folder.glob("*/votum.db*") if from_disk else ():
+        with path.open("rb") as file:
+            os.fsync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return duration(ours.start)
+
+
 def election(voters: int) -> Figures:
     with server() as ours:
         run = ours.votum.run
         figures = {"Seed": timed(lambda: run("seed", "--voters", str(voters), "--codes", "codes.csv"))}
         cast_all(ours, voters)
         voting_peak = peak_mib(ours.process)
-        for step in ("Restart, all having voted", "Restart, a second time"):
-            ours.kill()
-            figures[step] = timed(ours.start)
+        for step, from_disk in (("Restart, from disk", True), ("Restart, from the page cache", False)):
+            figures[step] = shown(median(restart(ours, from_disk=from_disk) for _ in range(3)))
         figures["Turnout"] = timed(lambda: run("turnout", DEMO))
         run("election", "close", DEMO)
         figures["Count"] = timed(lambda: run("count", DEMO))

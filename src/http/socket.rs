@@ -158,3 +158,88 @@ impl AsyncWrite for Socket {
         outgoing.stream.as_mut().poll_shutdown(context)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+    use std::future::poll_fn;
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        net::TcpSocket,
+        task::yield_now,
+        time::timeout,
+    };
+
+    const LONG: Duration = Duration::from_secs(60);
+
+    /// With small buffers, so that they fill soon.
+    async fn pair(courier: Option<Courier>) -> (Socket, TcpStream) {
+        let (server, client) = (TcpSocket::new_v4().unwrap(), TcpSocket::new_v4().unwrap());
+        server.set_send_buffer_size(64 << 10).unwrap();
+        client.set_recv_buffer_size(64 << 10).unwrap();
+        server.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let listener = server.listen(1).unwrap();
+        let client = client.connect(listener.local_addr().unwrap()).await.unwrap();
+        (Socket::new(listener.accept().await.unwrap().0, LONG, courier), client)
+    }
+
+    /// Acts as hyper does: writes a small reply for each request, and flushes whenever its task is woken.
+    async fn answer(mut socket: Socket, mut requests: mpsc::UnboundedReceiver<()>) -> Result<()> {
+        poll_fn(|context| {
+            if requests.poll_recv(context) == Poll::Ready(Some(())) {
+                assert!(Pin::new(&mut socket).poll_write(context, &[7; SMALL_BYTES])?.is_ready());
+                assert!(requests.poll_recv(context).is_pending());
+            }
+            ready!(Pin::new(&mut socket).poll_flush(context))?;
+            Poll::Pending
+        })
+        .await
+    }
+
+    /// Asks for replies until the courier has left one unsent, and returns their length.
+    async fn fill(socket: Socket) -> usize {
+        let (outgoing, (ask, requests), mut length) = (socket.outgoing.clone(), mpsc::unbounded_channel(), 0);
+        tokio::spawn(answer(socket, requests));
+        while outgoing.lock().unsent.is_empty() {
+            ask.send(()).unwrap();
+            length += SMALL_BYTES;
+            // Both other tasks have run by the time this returns.
+            yield_now().await;
+        }
+        assert!(!outgoing.lock().with_courier);
+        length
+    }
+
+    #[tokio::test]
+    async fn writes_of_any_size_arrive_whole_and_in_order() {
+        for courier in [None, Some(Courier::start().unwrap())] {
+            let (mut socket, mut client) = pair(courier).await;
+            let mut rng = StdRng::seed_from_u64(1);
+            let sent: Vec<u8> = (0..2_000_000).map(|_| rng.random()).collect();
+            let write = async {
+                let mut rest = &sent[..];
+                while !rest.is_empty() {
+                    let reply = &rest[..rest.len().min(rng.random_range(1..2 * SMALL_BYTES))];
+                    let (head, body) = reply.split_at(rng.random_range(0..=reply.len()));
+                    rest = &rest[socket.write_vectored(&[IoSlice::new(head), IoSlice::new(body)]).await.unwrap()..];
+                    if rng.random() {
+                        socket.flush().await.unwrap();
+                        yield_now().await;
+                    }
+                }
+                socket.shutdown().await.unwrap();
+            };
+            let mut received = Vec::new();
+            tokio::join!(write, client.read_to_end(&mut received)).1.unwrap();
+            assert!(received == sent);
+        }
+    }
+
+    #[tokio::test]
+    async fn the_connection_sends_what_the_courier_could_not() {
+        let (socket, mut client) = pair(Courier::start()).await;
+        let length = fill(socket).await;
+        timeout(LONG, client.read_exact(&mut vec![0; length])).await.unwrap().unwrap();
+    }
+}

@@ -56,8 +56,30 @@ async fn last_words(stream: &mut (impl AsyncReadExt + Unpin)) -> String {
 
 #[tokio::test]
 async fn slow_idle_and_oversized_clients_are_cut_off() {
-    let booth = Booth::open(Backend::Embedded, 2).await;
-    let (server, (head, body)) = (&booth.server, vote(&booth, 0));
+    cuts_off_bad_clients(&Booth::open(Backend::Embedded, 2).await).await;
+}
+
+/// There the server has another runtime, and sends its replies in bursts.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn on_one_core_bad_clients_are_cut_off_and_the_others_served() {
+    const VOTERS: usize = 100;
+    let (site, status) =
+        (crate::support::Site::new(Backend::Embedded).await, std::fs::read_to_string("/proc/self/status").unwrap());
+    let allowed = status.split_once("Cpus_allowed_list:").unwrap().1.trim_start();
+    let mut command = site.program("taskset");
+    command.args(["-c", allowed.split([',', '-', '\n']).next().unwrap(), &crate::support::binary(), "serve"]);
+    let server = site.start(command).await;
+    let booth = Booth { election: server.open_election(VOTERS, 1).await, server };
+
+    let cast = async |voter| assert_eq!(booth.vote(voter, None).await.verdict(), "204");
+    tokio::join!(cuts_off_bad_clients(&booth), futures::future::join_all((2..VOTERS).map(cast)));
+    assert_eq!(booth.server.result(&booth.election.id).await["ballots"], VOTERS - 1);
+}
+
+/// Only the second voter casts a ballot.
+async fn cuts_off_bad_clients(booth: &Booth) {
+    let (server, (head, body)) = (&booth.server, vote(booth, 0));
     let says = async |request: String, expected: &str| {
         let words = last_words(&mut server.send(&request).await).await;
         assert!(words.starts_with(expected), "{words:?} should start with {expected:?}");
@@ -72,10 +94,10 @@ async fn slow_idle_and_oversized_clients_are_cut_off() {
         let (words, dripped) = tokio::join!(last_words(&mut reader), timeout(BOUND, drip));
         assert!(dripped.is_ok() && !words.contains("204"));
     };
-    let never_reading = async {
+    let never_reading = async |path: &str| {
         // Far more than the socket buffers hold.
         const REQUESTS: usize = 2_000;
-        let mut stream = server.send(&"GET /openapi.json HTTP/1.1\r\nhost: votum\r\n\r\n".repeat(REQUESTS)).await;
+        let mut stream = server.send(&format!("GET {path} HTTP/1.1\r\nhost: votum\r\n\r\n").repeat(REQUESTS)).await;
         let cut_off = async {
             while stream.write_all(b"\r\n").await.is_ok() {
                 sleep(Duration::from_millis(200)).await;
@@ -94,7 +116,9 @@ async fn slow_idle_and_oversized_clients_are_cut_off() {
         says(format!("{head}x-large: {}", "x".repeat(33 << 10)), "HTTP/1.1 431"),
         says(format!("{head}{}\r\n{body}", "x-many: x\r\n".repeat(200)), "HTTP/1.1 431"),
         dripping_headers,
-        never_reading,
+        never_reading("/openapi.json"),
+        // Small replies, which are sent another way.
+        never_reading("/assets/lang/en.json"),
         meanwhile,
     );
     assert!(!booth.has_voted(0).await);
