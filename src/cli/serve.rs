@@ -111,7 +111,7 @@ fn runtime() -> Result<Runtime> {
     let build = |builder: &mut Builder| builder.enable_all().max_blocking_threads(32).build();
     Ok(match std::thread::available_parallelism()?.get() {
         // Handing work between threads would only cost time. Long turns make for large groups and bursts of replies.
-        1 => build(Builder::new_current_thread().event_interval(255)),
+        1 => build(Builder::new_current_thread().event_interval(1_023)),
         _ => build(&mut Builder::new_multi_thread()),
     }?)
 }

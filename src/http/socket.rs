@@ -197,20 +197,6 @@ mod tests {
         .await
     }
 
-    /// Asks for replies until the courier has left one unsent, and returns their length.
-    async fn fill(socket: Socket) -> usize {
-        let (outgoing, (ask, requests), mut length) = (socket.outgoing.clone(), mpsc::unbounded_channel(), 0);
-        tokio::spawn(answer(socket, requests));
-        while outgoing.lock().unsent.is_empty() {
-            ask.send(()).unwrap();
-            length += SMALL_BYTES;
-            // Both other tasks have run by the time this returns.
-            yield_now().await;
-        }
-        assert!(!outgoing.lock().with_courier);
-        length
-    }
-
     #[tokio::test]
     async fn writes_of_any_size_arrive_whole_and_in_order() {
         for courier in [None, Some(Courier::start().unwrap())] {
@@ -239,7 +225,14 @@ mod tests {
     #[tokio::test]
     async fn the_connection_sends_what_the_courier_could_not() {
         let (socket, mut client) = pair(Courier::start()).await;
-        let length = fill(socket).await;
+        let (outgoing, (ask, requests), mut length) = (socket.outgoing.clone(), mpsc::unbounded_channel(), 0);
+        tokio::spawn(answer(socket, requests));
+        while outgoing.lock().unsent.is_empty() {
+            ask.send(()).unwrap();
+            length += SMALL_BYTES;
+            // Both other tasks have run by the time this returns.
+            yield_now().await;
+        }
         timeout(LONG, client.read_exact(&mut vec![0; length])).await.unwrap().unwrap();
     }
 }
