@@ -66,7 +66,8 @@ fn enrol(desk: &mut Desk, election: ElectionId, voters: &[(VoterKey, Partition)]
 }
 
 fn read_ballots(database: &Connection, roll: i64, first: u32, last: u32) -> Result<Vec<Scanned>> {
-    let mut page = Vec::with_capacity((last - first + 1) as usize);
+    // The last run may reach beyond the page.
+    let mut page = Vec::with_capacity((last - first) as usize + Ballot::LONGEST_RUN);
     runs::read(database, roll::id(roll, first)..=roll::id(roll, last), |mut run| {
         let scanned =
             |&Ballot { partition, receipt, sealed }| Scanned::Ballot { district: partition.district, receipt, sealed };

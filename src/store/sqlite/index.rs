@@ -6,7 +6,7 @@ use std::{alloc::System, hint::black_box};
 /// New voters join the sorted array once they are this fraction of it, which keeps the work per voter constant.
 const RECENT_SHARE: usize = 48;
 const RECENT_AT_LEAST: usize = 4_096;
-/// The average number of entries in a bucket. Their starts then fit in the processor's cache.
+/// Buckets hold from this many entries to twice as many, on average. Their starts then fit in the processor's cache.
 const BUCKET: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -37,6 +37,17 @@ fn divide(key: u64, parts: usize) -> (usize, u64) {
     ((product >> 64) as usize, product as u64)
 }
 
+/// Makes room in the buckets for these sorted entries.
+fn move_starts(starts: &mut [u32], new: &[Entry]) {
+    let (buckets, mut new, mut before) = (starts.len() - 1, new.iter().peekable(), 0);
+    for (bucket, start) in starts.iter_mut().enumerate() {
+        while new.next_if(|entry| divide(entry.scattered, buckets).0 < bucket).is_some() {
+            before += 1;
+        }
+        *start += before;
+    }
+}
+
 /// An index that is being filled at start.
 #[derive(Default)]
 pub struct Unsorted(VoterIndex);
@@ -56,9 +67,8 @@ impl Unsorted {
 
 impl VoterIndex {
     fn find_starts(&mut self) {
-        let buckets = self.sorted.len() / BUCKET + 1;
-        let start = |bucket| self.sorted.partition_point(|entry| divide(entry.scattered, buckets).0 < bucket);
-        self.starts = (0..=buckets).map(|bucket| u32::try_from(start(bucket)).unwrap_or(u32::MAX)).collect();
+        self.starts = vec![0; self.sorted.len() / BUCKET + 2];
+        move_starts(&mut self.starts, &self.sorted);
     }
 
     /// Keys are spread evenly, so this is within a few entries of a key's place.
@@ -114,13 +124,16 @@ impl VoterIndex {
         new.sort_unstable_by_key(|entry| entry.scattered);
         let mut end = self.sorted.len();
         self.sorted.extend_from_slice(&new);
+        move_starts(&mut self.starts, &new);
         for (before, entry) in new.into_iter().enumerate().rev() {
             let above = self.sorted[..end].iter().rev().take_while(|old| old.scattered > entry.scattered).count();
             self.sorted.copy_within(end - above..end, end - above + before + 1);
             end -= above;
             self.sorted[end + before] = entry;
         }
-        self.find_starts();
+        if self.sorted.len() > 2 * BUCKET * self.starts.len() {
+            self.find_starts();
+        }
     }
 }
 
@@ -128,6 +141,18 @@ impl VoterIndex {
 mod tests {
     use super::*;
     use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    #[test]
+    fn a_guess_stays_close_as_the_index_grows() {
+        let (mut rng, mut index) = (StdRng::seed_from_u64(1), VoterIndex::default());
+        for slot in 1..=100_000 {
+            index.add(VoterKey(rng.random()), slot);
+            if index.recent.is_empty() {
+                let off = index.sorted.iter().enumerate().map(|(at, entry)| index.guess(entry.scattered).abs_diff(at));
+                assert!(off.sum::<usize>() < 12 * index.sorted.len(), "at {slot} voters");
+            }
+        }
+    }
 
     #[test]
     fn behaves_like_a_map_through_many_merges() {

@@ -19,6 +19,7 @@ const RUN_BYTES: usize = 16 << 10;
 pub trait Record: Sized {
     const TABLE: &str;
     const BYTES: usize;
+    const LONGEST_RUN: usize = RUN_BYTES / Self::BYTES;
     fn put(&self, bytes: &mut Vec<u8>);
     /// `bytes` holds a whole record.
     fn take(bytes: &[u8]) -> Self;
@@ -113,8 +114,7 @@ impl<'a, R: Record> Run<'a, R> {
 
 pub fn append<R: Record>(transaction: &Transaction<'_>, first: i64, records: &[R]) -> Result<()> {
     let mut insert = transaction.prepare_cached(&format!("INSERT INTO {} VALUES (?, ?)", R::TABLE))?;
-    let length = RUN_BYTES / R::BYTES;
-    for (first, run) in (first..).step_by(length).zip(records.chunks(length)) {
+    for (first, run) in (first..).step_by(R::LONGEST_RUN).zip(records.chunks(R::LONGEST_RUN)) {
         let mut bytes = Vec::with_capacity(run.len() * R::BYTES);
         run.iter().for_each(|record| record.put(&mut bytes));
         insert.execute((first, bytes))?;
@@ -218,7 +218,7 @@ mod tests {
 
     #[test]
     fn a_large_commit_is_split_into_runs_without_a_gap() {
-        let count = 2 * RUN_BYTES / Mark::BYTES + 1;
+        let count = 2 * Mark::LONGEST_RUN + 1;
         let (database, last_id) = (filled(&[count]), i64::try_from(count).unwrap());
         assert_eq!(database.query_row("SELECT count(*) FROM marks", [], |row| row.get(0)), Ok(3));
         assert!(marks(&database, 1..=last_id).unwrap().into_iter().eq(1..=last_id));
