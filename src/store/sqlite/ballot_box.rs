@@ -20,7 +20,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Transaction, params};
 
 /// Records read or deleted at a time, so that no transaction holds up votes or checkpoints for long.
-const PAGE: u32 = 8_192;
+const PAGE: u32 = 4_096;
 
 fn resolve(database: &Connection, key: VoterKey, lookup: Lookup) -> Result<Voter> {
     match lookup {
@@ -191,7 +191,7 @@ impl BallotBox for SqliteStore {
             let page = move |first| {
                 self.query(move |database| read_ballots(database, roll, first, last.min(first + PAGE - 1)))
             };
-            stream::iter([Ok(voters)]).chain(stream::iter((1..=last).step_by(PAGE as usize)).map(page).buffered(2))
+            stream::iter([Ok(voters)]).chain(stream::iter((1..=last).step_by(PAGE as usize)).then(page))
         };
         stream::once(snapshot).map_ok(pages).try_flatten().boxed()
     }
