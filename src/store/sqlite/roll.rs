@@ -106,7 +106,7 @@ impl Roll {
         self.index.add(key, place);
     }
 
-    /// Applies a row of `marks`. An unknown or marked voter is left for the count to find.
+    /// Applies the marks of consecutive ballots. An unknown or marked voter is left for the count to find.
     pub fn mark(&mut self, first_ballot: i64, marks: &[Mark]) {
         for (ballot, &Mark(key)) in (serial(first_ballot)..).zip(marks) {
             if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
