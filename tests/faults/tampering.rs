@@ -91,7 +91,7 @@ impl Tampering {
         let ((mut id, mut records), mut table) = (row(ballots), "ballots");
         let sealed = records.len() - size_of::<votum::domain::seal::Sealed>()..;
         match self {
-            Self::RemoveBallot => records.clear(),
+            Self::RemoveBallot => return assert_eq!(database.execute("DELETE FROM ballots WHERE id = ?", [id]), Ok(1)),
             Self::RemoveVoter => {
                 ((id, records), table) = (row("SELECT * FROM voters"), "voters");
                 let at = 17 * records.chunks(17).position(|voter| voter[0] == 2).unwrap();
