@@ -11,7 +11,7 @@ use crate::domain::{
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 /// The version of the stored data. A store stamped with a higher one is refused.
 pub const FORMAT: u32 = 1;
@@ -123,7 +123,7 @@ pub struct Voter {
     /// Present once the voter has voted, and never cleared.
     pub receipt: Option<Receipt>,
     /// The Cosmos document as read, with its ETag.
-    document: Option<Box<Map<String, Value>>>,
+    document: Option<Box<cosmos::VoterDocument>>,
 }
 
 impl Voter {

@@ -10,7 +10,7 @@ use axum::{
     http::{Method, StatusCode},
     response::{IntoResponse, Response},
 };
-use futures::{FutureExt, StreamExt, stream};
+use futures::{FutureExt, StreamExt, future::join_all, stream};
 use serde_json::{Value, json};
 use std::{
     collections::BTreeSet,
@@ -212,5 +212,32 @@ async fn start_up_says_what_to_create_or_grant() {
     for denied in ["/", "/docs/"] {
         Watch::with(&site, move |call| call.uri.path().contains(denied).then(|| StatusCode::FORBIDDEN.into_response()));
         identity.refuses(&["serve"], "grant the identity the role \"Cosmos DB Built-in Data Contributor\"").await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn votes_do_not_queue_behind_the_gateways_limit_for_a_connection() {
+    // More than the SDK's own pool carries on up to three cores.
+    const WANTED: usize = 128;
+    let server = Site::new(Backend::Cosmos).await.serve().await;
+    let election = server.open_election(250, 5).await;
+    // Each read is held until the server gives up on it, and holds a clone of this meanwhile.
+    let (held, enough) = (Arc::new(()), Arc::new(tokio::sync::Notify::new()));
+    let reached = enough.clone();
+    *server.emulator.as_ref().unwrap().proxy.write().unwrap() = Some(Arc::new(move |call, emulator| {
+        if !call.uri.path().contains("/docs/Voter-") {
+            return async move { emulator.execute(call).await }.boxed();
+        }
+        if Arc::strong_count(&held) > WANTED {
+            reached.notify_one();
+        }
+        let held = held.clone();
+        std::future::pending().inspect(move |_| drop(held)).boxed()
+    }));
+    let choice = election.choice(0, None);
+    let wave = |_| join_all(election.codes.iter().map(|code| server.vote(&election.id, code, &choice)));
+    tokio::select! {
+        () = enough.notified() => {}
+        _ = stream::iter(0..8).then(wave).count() => panic!("the store never had {WANTED} calls at a time"),
     }
 }

@@ -6,11 +6,17 @@ use axum::{
     extract::Request,
     http::{HeaderMap, Method, StatusCode, Uri},
     response::{IntoResponse, Response},
+    serve::{Listener, ListenerExt},
 };
 use azure_data_cosmos_driver::in_memory_emulator::{
     ContainerConfig, InMemoryEmulatorHttpClient, VirtualAccountConfig, VirtualRegion,
 };
 use futures::future::BoxFuture;
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo},
+    server::conn::auto,
+    service::TowerToHyperService,
+};
 use serde_json::Value;
 use std::sync::{Arc, RwLock};
 use tokio::net::TcpListener;
@@ -18,6 +24,9 @@ use url::Url;
 
 /// Any base64 text passes.
 pub const KEY: &str = "ZW11bGF0b3I=";
+
+/// As many calls at a time as Azure's gateway takes on one connection.
+const GATEWAY_STREAMS: u32 = 20;
 
 #[derive(Clone)]
 pub struct Call {
@@ -58,8 +67,16 @@ impl Emulator {
                 None => served.execute(call).await,
             }
         });
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-        tokio::spawn(async { axum::serve(listener, router).await });
+        let mut http = auto::Builder::new(TokioExecutor::new());
+        http.http2().max_concurrent_streams(GATEWAY_STREAMS);
+        let mut listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        tokio::spawn(async move {
+            loop {
+                let (stream, service) =
+                    (TokioIo::new(listener.accept().await.0), TowerToHyperService::new(router.clone()));
+                tokio::spawn(http.serve_connection(stream, service).into_owned());
+            }
+        });
         Ok(emulator)
     }
 

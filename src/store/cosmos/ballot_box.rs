@@ -1,7 +1,8 @@
 use super::{
     CosmosStore,
-    container::{BATCH_OPERATIONS, BULK_PARALLELISM, if_match, in_parallel, patiently, unhurried},
+    container::{BATCH_OPERATIONS, BULK_PARALLELISM, in_parallel, patiently, unhurried},
     shapes::{self, Any},
+    voter::VoterDocument,
 };
 use crate::{
     domain::{
@@ -16,7 +17,6 @@ use azure_data_cosmos::TransactionalBatch;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
-use serde_json::json;
 
 /// The container has no index, so a partition is read whole.
 const EVERYTHING: &str = "SELECT * FROM c";
@@ -89,24 +89,22 @@ impl BallotBox for CosmosStore {
     ) -> Result<Option<Voter>> {
         let document =
             self.districts.read(&shapes::partition_key(election, partition), &shapes::voter_id(key), freshness).await?;
-        document.map(|document| shapes::read_voter(key, partition, document)).transpose()
+        document.map(|document: VoterDocument| document.into_voter(key, partition)).transpose()
     }
 
-    async fn commit_vote(&self, election: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()> {
-        let (partition, id) = (shapes::partition_key(election, voter.partition), shapes::voter_id(voter.key));
-        let (marked, etag) = shapes::changed_voter(voter, [("voted", json!(true)), ("receipt", json!(receipt))])?;
-        let vote = shapes::vote(&partition, receipt, sealed);
-        let batch = TransactionalBatch::new(partition).create_item(vote)?.replace_item(id, marked, if_match(&etag))?;
-        self.districts.commit(batch, None).await
+    async fn commit_vote(&self, _: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()> {
+        let mut document = VoterDocument::to_change(voter)?;
+        (document.voted, document.receipt) = (true, Some(receipt));
+        let vote = shapes::vote(&document.partition_key, receipt, sealed);
+        let batch = TransactionalBatch::new(document.partition_key.clone()).create_item(vote)?;
+        self.districts.commit(document.replace_in(batch)?, None).await
     }
 
     async fn set_standing(&self, election: ElectionId, voter: Voter, standing: Standing) -> Result<()> {
-        let (partition, id, before) = (voter.partition, shapes::voter_id(voter.key), voter.standing);
-        let changes = [("generation", json!(standing.generation)), ("revoked", json!(standing.revoked))];
-        let (changed, etag) = shapes::changed_voter(voter, changes)?;
-        let change = i64::from(before.revoked) - i64::from(standing.revoked);
-        let batch = self.resize(election, partition, change).await?.replace_item(id, changed, if_match(&etag))?;
-        self.districts.commit(batch, None).await
+        let (partition, change) = (voter.partition, i64::from(voter.standing.revoked) - i64::from(standing.revoked));
+        let mut document = VoterDocument::to_change(voter)?;
+        (document.generation, document.revoked) = (Some(standing.generation), Some(standing.revoked));
+        self.districts.commit(document.replace_in(self.resize(election, partition, change).await?)?, None).await
     }
 
     async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool> {

@@ -6,12 +6,13 @@ use crate::{
 };
 use azure_core::http::{Context, StatusCode};
 use azure_data_cosmos::{
-    ContainerClient, CosmosError, FeedScope, Query, TransactionalBatch,
+    ContainerClient, CosmosError, CosmosRuntime, FeedScope, Query, TransactionalBatch,
     diagnostics::{DiagnosticsContext, DiagnosticsHandler},
     feed::ContinuationToken,
     options::{
-        AvailabilityStrategy, BatchOptions, BatchReplaceOptions, FeedOptions, ItemReadOptions, MaxItemCountHint,
-        OperationOptions, Precondition, QueryOptions, ReadConsistencyStrategy, ThrottlingRetryOptions,
+        AvailabilityStrategy, BatchOptions, BatchReplaceOptions, ConnectionPoolOptions, FeedOptions, ItemReadOptions,
+        MaxItemCountHint, OperationOptions, Precondition, QueryOptions, ReadConsistencyStrategy,
+        ThrottlingRetryOptions,
     },
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
@@ -28,6 +29,16 @@ pub const BATCH_OPERATIONS: usize = 100;
 pub const BULK_PARALLELISM: usize = 16;
 const PAGE_ITEMS: NonZeroU32 = NonZeroU32::new(5_000).unwrap();
 const SUBSTATUS_NO_CONTAINER: u16 = 1003;
+
+/// The gateway takes 20 calls at a time on a connection, and the SDK would open only two on one core. These connections
+/// carry 16 each before another is opened, which is room for every admitted vote and as much bulk work again.
+pub async fn runtime() -> Result<CosmosRuntime, CosmosError> {
+    let pool = ConnectionPoolOptions::builder()
+        .with_max_http2_connections_per_endpoint(32)
+        .with_max_http2_streams_per_client(16)
+        .with_http2_fan_out_threshold_percent(100);
+    CosmosRuntime::builder().with_connection_pool(pool.build()?).build().await
+}
 
 /// Options for calls that a voter waits for. They give up early, so that overload is shed and not queued.
 pub fn defaults() -> OperationOptions {

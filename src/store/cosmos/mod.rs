@@ -8,8 +8,11 @@ mod documents;
 mod enrol;
 mod shapes;
 mod turnout;
+mod voter;
 
 pub use account::{Credential, CredentialKind};
+pub use container::runtime;
+pub(super) use voter::VoterDocument;
 
 use super::{Result, Store};
 use crate::observe::Metrics;
@@ -46,6 +49,7 @@ async fn connect(settings: &CosmosSettings, meter: Arc<Meter>) -> anyhow::Result
     ensure!(std::env::var("COSMOS_DISABLE_IMDS").is_ok(), "set COSMOS_DISABLE_IMDS=1 before using the Cosmos DB store");
     let write_region = account::write_region(&settings.endpoint, &settings.credential).await?;
     CosmosClient::builder()
+        .with_runtime(runtime().await.map_err(explain)?)
         .with_default_operation_options(container::defaults())
         .with_binary_encoding_options(BinaryEncodingOptions::new().with_enabled(false))
         .with_diagnostics_handler(meter)

@@ -1,16 +1,13 @@
 //! The documents in `election-districts`. No id or partition key holds a caller's text.
 
-use crate::{
-    domain::{
-        ids::{DistrictId, ElectionId, Partition, VoterKey},
-        receipt::Receipt,
-        seal::Sealed,
-        text::Base64,
-    },
-    store::{Result, Standing, StoreError, Voter},
+use crate::domain::{
+    ids::{DistrictId, ElectionId, Partition, VoterKey},
+    receipt::Receipt,
+    seal::Sealed,
+    text::Base64,
 };
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 /// How many partitions an election's enrolments are spread over.
 pub const ENROLMENT_GROUPS: u8 = 64;
@@ -51,8 +48,16 @@ pub fn new_voter(partition_key: &str, key: VoterKey) -> Value {
     json!({"id": voter_id(key), "type": "Voter", "partitionKey": partition_key, "voterId": voter, "voted": false})
 }
 
-pub fn vote(partition_key: &str, receipt: Receipt, sealed: Sealed) -> Value {
-    json!({"id": vote_id(receipt), "type": "Vote", "partitionKey": partition_key, "sealed": Base64(sealed.to_vec())})
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase", tag = "type")]
+pub struct Vote<'a> {
+    id: String,
+    partition_key: &'a str,
+    sealed: Base64,
+}
+
+pub fn vote(partition_key: &str, receipt: Receipt, sealed: Sealed) -> Vote<'_> {
+    Vote { id: vote_id(receipt), partition_key, sealed: Base64(sealed.to_vec()) }
 }
 
 /// Says where a voter is. Its id is unique within the election, which keeps a voter out of a second district.
@@ -83,43 +88,6 @@ pub struct DistrictSize {
     pub eligible: u64,
     #[serde(rename = "_etag")]
     pub etag: String,
-}
-
-pub fn read_voter(key: VoterKey, partition: Partition, document: Map<String, Value>) -> Result<Voter> {
-    #[derive(Deserialize)]
-    struct Members {
-        voted: bool,
-        receipt: Option<Receipt>,
-        #[serde(default)]
-        generation: u8,
-        #[serde(default)]
-        revoked: bool,
-    }
-    let Members { voted, receipt, generation, revoked } = Members::deserialize(&document)?;
-    if voted != receipt.is_some() {
-        return Err(StoreError::failed("a voter's mark and receipt disagree"));
-    }
-    Ok(Voter {
-        key,
-        partition,
-        standing: Standing { generation, revoked },
-        receipt,
-        document: Some(Box::new(document)),
-    })
-}
-
-/// The voter's document with `changes` made and every other member kept, and the ETag that it was read with.
-pub fn changed_voter<const N: usize>(
-    voter: Voter,
-    changes: [(&str, Value); N],
-) -> Result<(Map<String, Value>, String)> {
-    let mut document = *voter.document.filter(|_| voter.receipt.is_none()).ok_or(StoreError::Conflict)?;
-    let Some(Value::String(etag)) = document.remove("_etag") else {
-        return Err(StoreError::failed("a voter has no ETag"));
-    };
-    document.retain(|name, _| !name.starts_with('_'));
-    document.extend(changes.map(|(name, value)| (name.to_owned(), value)));
-    Ok((document, etag))
 }
 
 /// Any document, as a scan or the change feed sees it.
