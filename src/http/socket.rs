@@ -79,7 +79,8 @@ impl Courier {
             tokio::spawn(unconstrained(async move {
                 let mut burst = Vec::new();
                 while queue.recv_many(&mut burst, usize::MAX).await > 0 {
-                    burst.drain(..).for_each(|outgoing| outgoing.lock().deliver());
+                    // The newest first, while its buffer and its socket are still in the processor's cache.
+                    burst.drain(..).rev().for_each(|outgoing| outgoing.lock().deliver());
                 }
             }));
             Self(courier)
