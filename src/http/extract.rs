@@ -11,7 +11,7 @@ use axum::{
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
-use std::{task::Poll, time::Duration};
+use std::{convert::Infallible, task::Poll, time::Duration};
 
 const ADMIN_BODY_BYTES: usize = 32 << 20;
 
@@ -26,6 +26,18 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
         let path = parts.uri.path();
         let rest = path.strip_prefix("/admin").unwrap_or(path).strip_prefix("/election/");
         rest.and_then(|rest| rest.split('/').next()?.parse().ok()).map(Self).ok_or(Error::ElectionNotFound)
+    }
+}
+
+/// A request's headers and body. The rest is freed at once, because it would leave the processor's cache during a wait.
+pub struct Message(pub HeaderMap, pub Body);
+
+impl<S: Send + Sync> FromRequest<S> for Message {
+    type Rejection = Infallible;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Infallible> {
+        let (parts, body) = request.into_parts();
+        Ok(Self(parts.headers, body))
     }
 }
 

@@ -9,7 +9,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::Duration};
 use tokio::{
     net::TcpListener,
-    sync::{Semaphore, watch},
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
 };
 
 /// How long requests in flight get to finish at shutdown. A vote needs at most half of it.
@@ -47,8 +47,7 @@ pub async fn serve(listener: TcpListener, application: Observed, stop: impl Futu
             // It fails only if the client has already gone.
             let _ = stream.set_nodelay(true);
             let socket = Socket::new(stream, CLIENT_PATIENCE, courier.clone());
-            let connection = converse(socket, http.clone(), application.clone(), stopping.subscribe());
-            tokio::spawn(async move { drop((connection.await, place)) });
+            tokio::spawn(converse(socket, http.clone(), application.clone(), stopping.subscribe(), place));
         }
     };
     tokio::select! {
@@ -67,6 +66,7 @@ async fn converse(
     http: http1::Builder,
     application: Arc<Observed>,
     stopping: watch::Receiver<()>,
+    _place: OwnedSemaphorePermit,
 ) -> hyper::Result<()> {
     let mut connection =
         pin!(http.serve_connection(TokioIo::new(socket), service_fn(|request| application.answer(request))));

@@ -2,7 +2,7 @@
 
 use super::{
     Routes, State,
-    extract::{Id, json_bytes},
+    extract::{Id, Message, json_bytes},
     identity::credential,
     problem::Problem,
 };
@@ -15,7 +15,7 @@ use crate::{
 };
 use axum::{
     Json,
-    extract::{Path, Request, rejection::PathRejection},
+    extract::{Path, rejection::PathRejection},
     http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -78,21 +78,20 @@ fn selection(body: &[u8]) -> Result<Selection> {
         (status = 409, description = "This voter has voted in another request", body = Problem),
         (status = 503, description = "`not-stored` or `outcome-unknown`; send it again after Retry-After", body = Problem),
     ))]
-async fn cast(app: State, Id(election): Id, request: Request) -> Result<Response> {
-    let (mut request, body) = request.into_parts();
-    let selection = selection(&json_bytes(&request.headers, body, BODY_BYTES, BODY_WAIT).await?)?;
-    let idempotency_key = request.headers.get(IDEMPOTENCY_KEY).map(HeaderValue::as_bytes);
+async fn cast(app: State, Id(election): Id, Message(mut headers, body): Message) -> Result<Response> {
+    let selection = selection(&json_bytes(&headers, body, BODY_BYTES, BODY_WAIT).await?)?;
+    let idempotency_key = headers.get(IDEMPOTENCY_KEY).map(HeaderValue::as_bytes);
     if idempotency_key.is_some_and(|key| !(1..=255).contains(&key.len())) {
         return Err(Error::Invalid("An Idempotency-Key has 1 to 255 characters.".into()));
     }
-    let credential = credential(&app.gateway, &request.headers);
+    let credential = credential(&app.gateway, &headers);
     let receipt = app.service.cast(Vote { election, credential, selection, idempotency_key }).await?;
 
     // Reusing the request's map spares an allocation.
-    request.headers.clear();
-    request.headers.insert(RECEIPT, HeaderValue::from_bytes(&receipt.ascii()).map_err(Error::internal)?);
+    headers.clear();
+    headers.insert(RECEIPT, HeaderValue::from_bytes(&receipt.ascii()).map_err(Error::internal)?);
     let mut reply = Response::default();
-    (*reply.status_mut(), *reply.headers_mut()) = (StatusCode::NO_CONTENT, request.headers);
+    (*reply.status_mut(), *reply.headers_mut()) = (StatusCode::NO_CONTENT, headers);
     Ok(reply)
 }
 

@@ -9,7 +9,7 @@ use crate::domain::{
     seal::Sealed,
 };
 use async_trait::async_trait;
-use futures::stream::BoxStream;
+use futures::{future::BoxFuture, stream::BoxStream};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -193,7 +193,14 @@ pub trait BallotBox {
     async fn set_standing(&self, election: ElectionId, voter: Voter, standing: Standing) -> Result<()>;
     /// Stores the ballot and marks the voter, both or neither, and returns once that is durable. Fails with
     /// `Conflict` if the voter changed since they were read.
-    async fn commit_vote(&self, election: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()>;
+    /// It is not `async`, so that a store may wait in a small future, which is faster to wake.
+    fn commit_vote(
+        &self,
+        election: ElectionId,
+        voter: Voter,
+        receipt: Receipt,
+        sealed: Sealed,
+    ) -> BoxFuture<'_, Result<()>>;
     /// Whether the ballot that the voter's receipt names is there.
     async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool>;
     /// How many voters who are not revoked each partition has, without reading them.

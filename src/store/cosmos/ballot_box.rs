@@ -14,7 +14,7 @@ use crate::{
 };
 use async_trait::async_trait;
 use azure_data_cosmos::TransactionalBatch;
-use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
+use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream, stream::BoxStream};
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 
@@ -92,12 +92,14 @@ impl BallotBox for CosmosStore {
         document.map(|document: VoterDocument| document.into_voter(key, partition)).transpose()
     }
 
-    async fn commit_vote(&self, _: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()> {
-        let mut document = VoterDocument::to_change(voter)?;
-        (document.voted, document.receipt) = (true, Some(receipt));
-        let vote = shapes::vote(&document.partition_key, receipt, sealed);
-        let batch = TransactionalBatch::new(document.partition_key.clone()).create_item(vote)?;
-        self.districts.commit(document.replace_in(batch)?, None).await
+    fn commit_vote(&self, _: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let mut document = VoterDocument::to_change(voter)?;
+            (document.voted, document.receipt) = (true, Some(receipt));
+            let vote = shapes::vote(&document.partition_key, receipt, sealed);
+            let batch = TransactionalBatch::new(document.partition_key.clone()).create_item(vote)?;
+            self.districts.commit(document.replace_in(batch)?, None).await
+        })
     }
 
     async fn set_standing(&self, election: ElectionId, voter: Voter, standing: Standing) -> Result<()> {

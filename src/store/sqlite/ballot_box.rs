@@ -15,7 +15,7 @@ use crate::{
 };
 use async_trait::async_trait;
 use bytes::Buf;
-use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
+use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream, stream::BoxStream};
 use jiff::Timestamp;
 use rusqlite::{Connection, Transaction, params};
 
@@ -147,8 +147,14 @@ impl BallotBox for SqliteStore {
             .await
     }
 
-    async fn commit_vote(&self, election: ElectionId, voter: Voter, receipt: Receipt, sealed: Sealed) -> Result<()> {
-        self.writer.commit(Change::Vote { election, voter, receipt, sealed }).await
+    fn commit_vote(
+        &self,
+        election: ElectionId,
+        voter: Voter,
+        receipt: Receipt,
+        sealed: Sealed,
+    ) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.writer.commit(Change::Vote { election, voter, receipt, sealed }))
     }
 
     async fn holds_ballot(&self, election: ElectionId, voter: &Voter) -> Result<bool> {

@@ -108,6 +108,7 @@ impl Roll {
 
     /// Applies the marks of consecutive ballots. An unknown or marked voter is left for the count to find.
     pub fn mark(&mut self, first_ballot: i64, marks: &[Mark]) {
+        self.index.warm(marks.iter().map(|&Mark(key)| key));
         for (ballot, &Mark(key)) in (serial(first_ballot)..).zip(marks) {
             if let Some(slot) = self.index.get_mut(key).filter(|slot| **slot & VOTED == 0) {
                 self.places[std::mem::replace(slot, VOTED | ballot) as usize].marked += 1;
@@ -143,9 +144,7 @@ impl Roll {
         }
 
         runs::read(database, ids(number), |run| {
-            let marks = run.whole()?;
-            roll.index.warm(marks.iter().map(|&Mark(key)| key));
-            roll.mark(run.first, marks);
+            roll.mark(run.first, run.whole()?);
             Ok(())
         })?;
         Ok(roll)

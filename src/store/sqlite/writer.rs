@@ -15,6 +15,7 @@ use crate::{
     store::{Result, StoreError, Voter},
 };
 use foldhash::{HashMap, HashSet};
+use futures::TryFutureExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, ffi};
@@ -97,13 +98,13 @@ impl Writer {
         !self.queue.is_closed() && !health.sync_failed && health.failed_at.is_none_or(|at| at.elapsed() > UNHEALTHY)
     }
 
-    /// Returns after the fsync of the group that the change is in.
-    pub async fn commit(&self, change: Change) -> Result<()> {
+    /// Queues the change at once, and completes after the fsync of the group that it is in.
+    pub fn commit(&self, change: Change) -> impl Future<Output = Result<()>> + use<> {
         let (reply, outcome) = oneshot::channel();
-        self.queue
-            .try_send(Job::Grouped(change, reply))
-            .map_err(|_| StoreError::Refused("the queue is full".into()))?;
-        outcome.await.map_err(stopped)?
+        let queued = self.queue.try_send(Job::Grouped(change, reply)).is_ok();
+        outcome.unwrap_or_else(move |lost| {
+            Err(if queued { stopped(lost) } else { StoreError::Refused("the queue is full".into()) })
+        })
     }
 
     pub async fn run<T: Send + 'static>(
@@ -213,5 +214,26 @@ impl Desk {
             Ok(())
         };
         (changes.iter().map(take).collect(), elections)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::ids::{DistrictId, Partition, VoterKey};
+
+    #[tokio::test]
+    async fn only_a_vote_that_was_never_queued_is_refused_for_certain() {
+        let (queue, jobs) = mpsc::channel(1);
+        let writer = Writer { queue, health: Arc::default() };
+        let vote = |key| {
+            let voter = Voter::new(VoterKey(key), Partition { district: DistrictId(1), shard: 0 });
+            let election = ElectionId(uuid::Uuid::nil());
+            writer.commit(Change::Vote { election, voter, receipt: Receipt([0; 16]), sealed: [0; 64] })
+        };
+        let (queued, turned_away) = (vote(1), vote(2));
+        assert!(matches!(turned_away.await, Err(StoreError::Refused(_))));
+        drop(jobs);
+        assert!(matches!(queued.await, Err(StoreError::Failed(_))));
     }
 }
