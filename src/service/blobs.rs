@@ -106,6 +106,7 @@ impl Service {
             bytes.extend(self.blob_part(election, blob, part).await?);
         }
         let parse_and_work = move || {
+            // A small blob cannot raise the peak, so reading one need not slow the votes.
             let _thrift = (blob.parts > 1).then(Thrift::begin);
             if Hex32::sha256(&bytes) != blob.sha256 {
                 return Err(Error::internal("stored data does not match its digest"));
