@@ -87,13 +87,13 @@ def main() -> None:
                     runs[load, name].append(figures)
         peaks = {name: peak_mib(process) for name, (_, process) in servers.items()}
 
-    print("| Load | Server | Requests/s | p99 | Votum's ratio |\n| --- | --- | --: | --: | --: |")
+    print("| Load | Server | Requests/s | p99 | wrk's core | Votum's ratio |\n| --- | --- | --: | --: | --: | --: |")
     rates: dict[str, dict[str, float]] = defaultdict(dict)
     for (load, name), figures_list in runs.items():
-        rate = rates[LOADS[load]][name] = median(run["rate"] for run in figures_list)
-        p99 = median(run["p99_ms"] for run in figures_list)
+        rate, p99, busy = (median(run[figure] for run in figures_list) for figure in ("rate", "p99_ms", "busy"))
+        rates[LOADS[load]][name] = rate
         ratio = median(a["rate"] / b["rate"] for a, b in zip(runs[load, "Votum"], figures_list, strict=True))
-        print(f"| {LOADS[load]} | {name} | {rate:,.0f} | {p99:.1f} ms | {ratio:.2f} |")
+        print(f"| {LOADS[load]} | {name} | {rate:,.0f} | {p99:.1f} ms | {busy:.0%} | {ratio:.2f} |")
     print("\nPeak memory:", "; ".join(f"{name} {peak} MiB" for name, peak in peaks.items()))
     if options.chart:
         options.chart.write_text(chart.bars("Requests per second on one core", rates))
