@@ -8,7 +8,7 @@ use super::{
     terminal::{Format, Progress, number, say, say_json, table},
 };
 use crate::{
-    domain::{ids::ElectionId, receipt::Receipt, record, text::Hex32},
+    domain::{ids::ElectionId, receipt::Receipt, text::Hex32, verify::verify},
     service::elections::AuditLog,
     store::sqlite::Folder,
 };
@@ -96,8 +96,8 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<()> {
         let file = std::fs::File::open(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
-        let verified = record::verify(file, self.key, self.receipt)
-            .with_context(|| format!("{} is not valid", self.file.display()))?;
+        let verified =
+            verify(file, self.key, self.receipt).with_context(|| format!("{} is not valid", self.file.display()))?;
         let record = &verified.record;
         results::summary(&record.result)?;
         let (receipts, entries) = (number(record.result.ballots), record.audit.len());

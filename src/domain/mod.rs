@@ -17,3 +17,4 @@ pub mod seats;
 pub mod tally;
 pub mod text;
 pub mod trustees;
+pub mod verify;

@@ -1,25 +1,14 @@
-//! The signed election record, and its offline check.
+//! The signed election record.
 //!
 //! The file is one JSON object: `{"signature": …, "record": {…}, "receipts": […]}`. The Ed25519 signature covers the
 //! exact bytes of `record`, which holds the digest of the receipts, so that these can be streamed.
 
 use super::{
-    audit::{AuditEntry, Head},
-    ballot::Party,
-    definition::Terms,
-    ids::ElectionId,
-    outcome::{Outcome, OutcomeError},
-    receipt::Receipt,
-    seal::SealError,
-    tally::Unit,
-    text::{Base64, Hex32},
+    audit::AuditEntry, ballot::Party, definition::Terms, ids::ElectionId, outcome::Outcome, receipt::Receipt,
+    seal::SealError, tally::Unit, text::Hex32,
 };
-use aws_lc_rs::{
-    digest,
-    signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey},
-};
-use serde::{Deserialize, Serialize, de};
-use serde_json::value::RawValue;
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;
 /// What follows the last receipt.
@@ -72,121 +61,4 @@ pub fn receipt_lines(receipts: &[u8], first_run: bool) -> Vec<u8> {
         lines.push(b'"');
     }
     lines
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Invalid {
-    #[error("it is not a whole election record: {0}")]
-    Unreadable(#[from] serde_json::Error),
-    #[error("the signature does not match the key: the record was altered, or the key is another election's")]
-    Signature,
-    #[error("it has format {0}, which needs a newer votum")]
-    Format(u32),
-    #[error(transparent)]
-    Figures(#[from] OutcomeError),
-    #[error("its result is not what its reporting units add up to")]
-    Result,
-    #[error("its receipts are not the signed ones, one for each ballot")]
-    Receipts,
-    #[error("its audit log breaks at entry {0}")]
-    Audit(u32),
-}
-
-pub struct Verified {
-    pub record: Record,
-    pub holds_receipt: bool,
-}
-
-/// Checks a record against the published key, and looks for one receipt on the way.
-pub fn verify(file: impl std::io::Read, key: Hex32, wanted: Option<Receipt>) -> Result<Verified, Invalid> {
-    #[derive(Deserialize)]
-    struct Stamp {
-        format: u32,
-    }
-
-    let mut reader = serde_json::Deserializer::from_reader(std::io::BufReader::with_capacity(1 << 16, file));
-    let mut receipts =
-        Receipts { wanted, found: false, count: 0, sorted: true, digest: digest::Context::new(&digest::SHA256) };
-    let (signature, signed) = de::Deserializer::deserialize_map(&mut reader, File(&mut receipts))?;
-    reader.end()?;
-    UnparsedPublicKey::new(&ED25519, key.0)
-        .verify(signed.get().as_bytes(), &signature.0)
-        .map_err(|_| Invalid::Signature)?;
-
-    let Stamp { format } = serde_json::from_str(signed.get())?;
-    if format > FORMAT {
-        return Err(Invalid::Format(format));
-    }
-    let record: Record = serde_json::from_str(signed.get())?;
-    let lot = record.result.lot.as_ref().map(|lot| lot.party_ids.as_slice());
-    if Outcome::new(record.election_id, &record.terms, &record.ballot, &record.units, lot)? != record.result {
-        return Err(Invalid::Result);
-    }
-    let Receipts { found, count, sorted, digest, .. } = receipts;
-    if !sorted || count != record.result.ballots || Hex32::from(digest.finish()) != record.receipts_sha256 {
-        return Err(Invalid::Receipts);
-    }
-    Head::of(record.election_id, &record.audit).map_err(Invalid::Audit)?;
-    Ok(Verified { record, holds_receipt: found })
-}
-
-/// Reads the file's three members in their fixed order.
-struct File<'a>(&'a mut Receipts);
-
-impl<'de> de::Visitor<'de> for File<'_> {
-    type Value = (Base64, Box<RawValue>);
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("an election record")
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let expect = |map: &mut A, name: &'static str| match map.next_key::<String>()? {
-            Some(key) if key == name => Ok(()),
-            _ => Err(de::Error::missing_field(name)),
-        };
-        expect(&mut map, "signature")?;
-        let signature = map.next_value()?;
-        expect(&mut map, "record")?;
-        let record = map.next_value()?;
-        expect(&mut map, "receipts")?;
-        map.next_value_seed(self.0)?;
-        Ok((signature, record))
-    }
-}
-
-/// Checks the receipts as they stream past, since there may be tens of millions.
-struct Receipts {
-    wanted: Option<Receipt>,
-    found: bool,
-    count: u64,
-    sorted: bool,
-    digest: digest::Context,
-}
-
-impl<'de> de::DeserializeSeed<'de> for &mut Receipts {
-    type Value = ();
-
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de> de::Visitor<'de> for &mut Receipts {
-    type Value = ();
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a list of receipts")
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let mut previous = None;
-        while let Some(receipt) = list.next_element::<Receipt>()? {
-            self.sorted &= previous.replace(receipt) < Some(receipt);
-            self.found |= self.wanted == Some(receipt);
-            self.count += 1;
-            self.digest.update(&receipt.0);
-        }
-        Ok(())
-    }
 }
